@@ -1,0 +1,1 @@
+"""Data platform for a high-throughput screening facility."""
