@@ -12,3 +12,6 @@ CONDITION = [*CONTEXT, *TREATMENT]
 
 READING = ["plate", "well", "time_h", "readout"]
 """One measured value."""
+
+PLATE_GROUP = ["plate", "readout", "cell_line", "time_h", "plate_split"]
+"""Wells that share their controls."""

@@ -1,0 +1,1 @@
+"""Normalisation, quality control, scores and hits for well-level readouts."""

@@ -1,0 +1,106 @@
+"""Hits: a score and a fold change, both on the mean of replicates."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from screen_platform.analysis.groups import group_ids, informative
+from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP
+from screen_platform.analysis.viability.verdicts import VERDICTS
+
+SCORES = ["z_samples", "z_negative", "b_score"]
+MOST_WELLS_LISTED = 12
+
+
+def call_hits(
+    scored_wells: pl.DataFrame,
+    untested_wells: pl.DataFrame,
+    plate_qc: pl.DataFrame,
+    *,
+    annotation: Sequence[str] = (),
+    score: str = "auto",
+    z: float = 2,
+    fold_below: float = 0.5,
+    fold_above: float = 1.5,
+) -> pl.DataFrame:
+    """A row for every sample treatment. `is_hit` is null where it was not tested or not scored.
+
+    `auto` scores a library against its samples, and anything else against the negatives, as there
+    most samples may be active. An annotation is kept where the replicates agree on it.
+    """
+    fold = pl.col("fold")
+    severity = pl.col("verdict").replace_strict(
+        {name: i for i, name in enumerate(VERDICTS)}, return_dtype=pl.Int8
+    )
+    keys = informative(scored_wells, PLATE_GROUP)
+    samples = scored_wells.filter(role="sample").join(
+        plate_qc.select(*keys, _severity=severity),
+        on=keys,
+        how="left",
+        nulls_equal=True,
+        maintain_order="left",
+    )
+    samples = pl.concat([samples, untested_wells], how="diagonal_relaxed").with_columns(
+        # Without a fold a well may still have a B-score, but it is not a replicate.
+        pl.when(fold.is_not_null()).then(pl.col("b_score", "_severity")),
+        _place=pl.format("{} {}", "plate", "well"),
+    )
+    samples = samples.with_columns(
+        score_name=_score_name(samples, score), _id=group_ids(samples, CONDITION)
+    )
+    described = [name for name in annotation if samples[name].null_count() < samples.height]
+    hits = (
+        samples.group_by("_id", maintain_order=True)
+        .agg(
+            pl.col(*CONDITION, "score_name").first(),
+            pl.col("fold", "inhibition_pct", *SCORES).mean(),
+            pl.col("_severity").max(),
+            pl.col(described).min(),
+            pl.col(described).max().name.prefix("_last_"),
+            n_replicates=fold.count(),
+            wells=pl.col("_place"),
+        )
+        .with_columns(
+            *(
+                pl.when(pl.col(name) == pl.col(f"_last_{name}")).then(name).alias(name)
+                for name in described
+            ),
+            *(pl.lit(None, pl.String).alias(name) for name in annotation if name not in described),
+            wells=pl.col("wells").list.head(MOST_WELLS_LISTED).list.join(", "),
+            score=pl.coalesce(pl.when(pl.col("score_name") == name).then(name) for name in SCORES),
+            qc_verdict=pl.lit(pl.Series(VERDICTS)).gather("_severity"),
+        )
+    )
+    mean_score, direction = pl.col("score"), pl.col("direction")
+    return (
+        hits.with_columns(
+            direction=pl.when((mean_score <= -z) & (fold <= fold_below))
+            .then(pl.lit("down"))
+            .when((mean_score >= z) & (fold >= fold_above))
+            .then(pl.lit("up"))
+        )
+        .with_columns(
+            is_hit=pl.when(mean_score.is_not_null()).then(direction.is_not_null()),
+            status=pl.when(pl.col("n_replicates") == 0)
+            .then(pl.lit("not tested"))
+            .when(mean_score.is_null())
+            .then(pl.lit("not scored"))
+            .when(direction.is_null())
+            .then(pl.lit("inactive"))
+            .otherwise(pl.lit("hit")),
+        )
+        .drop("^_.*$")
+    )
+
+
+def _score_name(samples: pl.DataFrame, score: str) -> pl.Expr:
+    if score != "auto":
+        return pl.lit(score)
+    # Whoever normalises to the samples, with no negatives to score against, holds most inactive.
+    has_only_samples = (pl.col("normalised_to") == "samples").any() & (
+        pl.col("z_negative").count() == 0
+    )
+    is_by_samples = (pl.col("is_library").any() | has_only_samples).over(
+        informative(samples, CONTEXT)
+    )
+    return pl.when(is_by_samples).then(pl.lit("z_samples")).otherwise(pl.lit("z_negative"))

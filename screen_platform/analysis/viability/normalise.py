@@ -1,0 +1,115 @@
+"""Fold change and percent inhibition, per plate, cell line and time."""
+
+import polars as pl
+
+from screen_platform.analysis.groups import group_ids
+from screen_platform.analysis.keys import PLATE_GROUP, TREATMENT
+
+ENOUGH_NEGATIVES = 3
+
+
+def usable_value() -> pl.Expr:
+    """Null for masked, empty and unreadable wells, which enter nothing."""
+    return pl.when(~pl.col("is_masked") & (pl.col("role") != "empty")).then("value")
+
+
+def normalise(wells: pl.DataFrame, method: str = "auto") -> pl.DataFrame:
+    """Adds signal, fold, inhibition_pct, normalised_to and note.
+
+    The baseline is the median signal of the reference negatives, or of the samples. `auto` takes
+    the samples where a library plate has fewer than three negatives, as one low well would
+    otherwise shift the whole plate. Without a baseline above zero, fold is null.
+    """
+    role, signal = pl.col("role"), pl.col("signal")
+    wells = wells.with_columns(_group=group_ids(wells, PLATE_GROUP), _used=usable_value())
+    wells = wells.with_columns(_blank=_blank_level(wells)).with_columns(
+        signal=pl.col("_used") - pl.col("_blank").fill_null(0)
+    )
+    negatives, samples = signal.filter("is_reference"), signal.filter(role == "sample")
+    is_by_samples = {
+        "negative": pl.lit(False),
+        "samples": pl.lit(True),
+        "auto": pl.col("is_library").first()
+        & (negatives.count() < ENOUGH_NEGATIVES)
+        & (samples.count() > 0),
+    }[method]
+    groups = (
+        wells.group_by("_group")
+        .agg(
+            _is_by_samples=is_by_samples,
+            _negative=negatives.median(),
+            _sample=samples.median(),
+            _blank=pl.col("_blank").first(),
+        )
+        .join(_strongest_positive(wells), on="_group", how="left")
+        .with_columns(
+            normalised_to=pl.when("_is_by_samples")
+            .then(pl.lit("samples"))
+            .otherwise(pl.lit("negative")),
+            _baseline=pl.when("_is_by_samples").then("_sample").otherwise("_negative"),
+            _floor=pl.coalesce("_positive", pl.when(pl.col("_blank").is_not_null()).then(0.0)),
+        )
+    )
+    baseline, floor = pl.col("_baseline"), pl.col("_floor")
+    groups = groups.select(
+        "_group",
+        "normalised_to",
+        _baseline=pl.when(baseline > 0).then(baseline),
+        _window=pl.when((baseline > 0) & (baseline != floor)).then(baseline - floor),
+        _note=pl.when(baseline.is_null() & pl.col("_is_by_samples"))
+        .then(pl.lit("no fold: no usable sample to normalise to"))
+        .when(baseline.is_null())
+        .then(pl.lit("no fold: no usable negative control"))
+        .when(baseline <= 0)
+        .then(pl.lit("no fold: the baseline is not above the background"))
+        .when(floor.is_null())
+        .then(pl.lit("no inhibition: no usable positive control or blank"))
+        .when(baseline == floor)
+        .then(pl.lit("no inhibition: the positive control equals the baseline")),
+    )
+    return (
+        wells.join(groups, on="_group", maintain_order="left")
+        .with_columns(
+            fold=signal / baseline,
+            inhibition_pct=100 * (baseline - signal) / pl.col("_window"),
+            note=pl.when("is_masked")
+            .then(pl.lit("masked"))
+            .when(role == "empty")
+            .then(pl.lit("empty well"))
+            .when(pl.col("value").is_null())
+            .then(pl.lit("no value"))
+            .otherwise("_note"),
+        )
+        .drop("^_.*$")
+    )
+
+
+def _blank_level(wells: pl.DataFrame) -> pl.Expr:
+    """The group's own blanks, or else the plate's: wells without cells have no cell line."""
+    if not (wells["role"] == "blank").any():
+        return pl.lit(None, pl.Float64)
+    blanks = pl.col("_used").filter(pl.col("role") == "blank")
+    untimed = pl.col("_used").filter((pl.col("role") == "blank") & pl.col("time_h").is_null())
+    return pl.coalesce(
+        blanks.median().over("_group"),
+        blanks.median().over("plate", "readout", "time_h"),
+        untimed.median().over("plate", "readout"),
+    )
+
+
+def is_top_dose(within: list[str | pl.Expr]) -> pl.Expr:
+    """On a row per control: is it the highest dose of its treatment?"""
+    dose = pl.col("dose")
+    return dose.eq_missing(
+        dose.max().over(*within, "role", "treatment", "dose_unit", "treatment_2")
+    )
+
+
+def _strongest_positive(wells: pl.DataFrame) -> pl.DataFrame:
+    positives = wells.filter(pl.col("role") == "positive", pl.col("signal").is_not_null())
+    controls = positives.group_by("_group", "role", *TREATMENT).agg(pl.col("signal").median())
+    return (
+        controls.filter(is_top_dose(["_group"]))
+        .group_by("_group")
+        .agg(_positive=pl.col("signal").min())
+    )

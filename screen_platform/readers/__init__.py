@@ -1,0 +1,1 @@
+"""Files to text tables: delimited text and Excel, long tables and plate grids."""

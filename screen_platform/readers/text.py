@@ -1,0 +1,50 @@
+"""A file's bytes and text, within the size limit."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from screen_platform.problems import InputError, Problem
+
+MAX_BYTES = 256 * 2**20
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+
+
+def check_size(n_bytes: int, name: str) -> None:
+    if n_bytes > MAX_BYTES:
+        limit = f"{MAX_BYTES // 2**20} MB"
+        raise InputError(Problem(f"the file holds more than {limit}. Split it by plate.", name))
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        size = path.stat().st_size
+        check_size(size, name)
+        if path.suffix.lower() != ".gz":
+            return path.read_bytes()
+        with gzip.open(path) as packed:
+            content = packed.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            Problem(f"the file cannot be read ({cause}). Copy it again.", name)
+        ) from None
+    check_size(len(content), name)
+    return content
+
+
+def read_text(path: Path, name: str) -> str:
+    match = from_bytes(
+        read_bytes(path, name),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=64,
+        threshold=1.0,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(Problem("the file is not text. Export it again as CSV or Excel.", name))
+    return text

@@ -1,0 +1,60 @@
+"""What the viability results have to tell the user, as rows of `problems`."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from screen_platform.analysis.viability.bins import viability_readout
+from screen_platform.problems import Problem, counted, listing
+from screen_platform.screen.settings import Settings
+
+
+def _plates(rows: pl.DataFrame) -> list[str]:
+    return rows["plate"].unique(maintain_order=True).to_list()
+
+
+def on_normalisation(wells: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    if settings.normalise == "auto" and (plates := _plates(wells.filter(normalised_to="samples"))):
+        message = (
+            f"{counted(len(plates), 'library plate')} with fewer than three negative controls "
+            f"normalised to the sample median: {listing(plates)}. Set normalise to overrule this."
+        )
+        yield Problem(message, severity="warning")
+    lacking = wells.filter(pl.col("note").str.starts_with("no fold"), role="sample")
+    for plate, note in lacking.select("plate", "note").unique(maintain_order=True).rows():
+        remedy = "Name the controls in the plate map or screen.yaml, or set normalise: samples."
+        yield Problem(f"{note}. {remedy}", plate=plate, severity="warning")
+    unreadable = wells.filter(
+        pl.col("value").is_null(), pl.col("role") != "empty", ~pl.col("is_masked")
+    )
+    by_plate = unreadable.group_by("plate", maintain_order=True).agg(
+        pl.format("{} ({})", "well", "flag")
+    )
+    for plate, cells in by_plate.rows():
+        message = f"{counted(len(cells), 'reading')} without a number, left out: {listing(cells)}."
+        yield Problem(message, plate=plate, severity="warning")
+
+
+def on_scores(scores: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    if plates := _plates(scores.filter(pl.col("note").str.contains("withheld", literal=True))):
+        message = (
+            f"B-score and LOESS are withheld on {counted(len(plates), 'dilution plate')}, where they "
+            "would remove real effects. Set scores.b_score: always to have them anyway."
+        )
+        yield Problem(message, severity="info")
+    readouts = scores["readout"].unique().sort().to_list()
+    if readouts and viability_readout(readouts, settings.viability.readout) is None:
+        message = (
+            f"there are no viability bins. Set viability.readout to one of {listing(readouts)}."
+        )
+        yield Problem(message, severity="warning" if settings.viability.readout else "info")
+
+
+def on_hits(hits: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    unscored = hits.filter(status="not scored").group_by("score_name", maintain_order=True).len()
+    for name, n in unscored.rows():
+        message = (
+            f"{counted(n, 'treatment')} not scored, as {name} is undefined; well_scores.note says why. "
+            "Choose another hits.score."
+        )
+        yield Problem(message, severity="warning")

@@ -1,0 +1,128 @@
+"""The wiring of a viability screen. A frame parameter names a result or a frame of the loaded
+screen; any other names a key of screen.yaml."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP, READING
+from screen_platform.analysis.labels import describe_group
+from screen_platform.analysis.viability import normalise as folds
+from screen_platform.analysis.viability import replicates
+from screen_platform.analysis.viability.bins import with_viability
+from screen_platform.analysis.viability.controls import compare_controls, summarise_controls
+from screen_platform.analysis.viability.distributions import box_plots
+from screen_platform.analysis.viability.hits import SCORES, call_hits
+from screen_platform.analysis.viability.outliers import find_outliers
+from screen_platform.analysis.viability.scores import score_wells
+from screen_platform.analysis.viability.verdicts import judge_plates
+from screen_platform.results import remarks
+from screen_platform.results.graph import result
+from screen_platform.screen.layout import annotation_name
+from screen_platform.screen.settings import Hits, Outliers, Qc, Scores, Viability
+from screen_platform.tables import quality, records
+from screen_platform.tables import wells as schemas
+from screen_platform.tables.columns import annotation_columns
+
+
+@result(schemas.RAW_PLATES, group="plates", grain="plate", pictured="value")
+def raw_plates(readings: pl.DataFrame) -> pl.DataFrame:
+    return readings
+
+
+@result(
+    schemas.NORMALISED_WELLS,
+    group="plates",
+    grain="plate",
+    after=("raw_plates",),
+    remarks=remarks.on_normalisation,
+    pictured="fold",
+)
+def normalised_wells(wells: pl.DataFrame, normalise: str) -> pl.DataFrame:
+    return folds.normalise(wells, normalise)
+
+
+@result(quality.PLATE_QC, group="plates", grain="plate", sees_all_plates=True, pictured="z_prime")
+def plate_qc(normalised_wells: pl.DataFrame, qc: Qc) -> pl.DataFrame:
+    return judge_plates(normalised_wells, qc)
+
+
+@result(records.DECISIONS, group="records")
+def decisions(decision_rows: pl.DataFrame) -> pl.DataFrame:
+    return decision_rows
+
+
+@result(quality.PLATE_CONTROLS, group="quality", pictured="cv_pct")
+def plate_controls(normalised_wells: pl.DataFrame, qc: Qc) -> pl.DataFrame:
+    return summarise_controls(normalised_wells, by=PLATE_GROUP, of="value", limits=qc)
+
+
+@result(quality.PLATE_CONTROL_PAIRS, group="quality", pictured="z_prime")
+def plate_control_pairs(plate_controls: pl.DataFrame, qc: Qc) -> pl.DataFrame:
+    return compare_controls(plate_controls, by=PLATE_GROUP, limits=qc)
+
+
+@result(quality.SCREEN_CONTROLS, group="quality", pictured="cv_pct")
+def screen_controls(normalised_wells: pl.DataFrame, scores: Scores, qc: Qc) -> pl.DataFrame:
+    wells = _with_score_group(normalised_wells, scores)
+    return summarise_controls(wells, by=quality.SCREEN_GROUP, of="fold", limits=qc)
+
+
+@result(quality.SCREEN_QC, group="quality", pictured="z_prime")
+def screen_qc(screen_controls: pl.DataFrame, qc: Qc) -> pl.DataFrame:
+    return compare_controls(screen_controls, by=quality.SCREEN_GROUP, limits=qc)
+
+
+@result(quality.FOLD_DISTRIBUTIONS, group="quality", pictured="median")
+def fold_distributions(normalised_wells: pl.DataFrame, scores: Scores) -> pl.DataFrame:
+    return box_plots(
+        _with_score_group(normalised_wells, scores), by=[*quality.SCREEN_GROUP, "role"]
+    )
+
+
+@result(quality.REPLICATE_AGREEMENT, group="quality", pictured="pearson_r")
+def replicate_agreement(normalised_wells: pl.DataFrame) -> pl.DataFrame:
+    return replicates.replicate_agreement(normalised_wells)
+
+
+@result(schemas.WELL_OUTLIERS, group="quality", pictured="score_distance")
+def well_outliers(normalised_wells: pl.DataFrame, outliers: Outliers, seed: int) -> pl.DataFrame:
+    return find_outliers(normalised_wells, **dict(outliers), seed=seed)
+
+
+@result(schemas.WELL_SCORES, group="viability", remarks=remarks.on_scores, pictured="z_samples")
+def well_scores(
+    normalised_wells: pl.DataFrame, scores: Scores, viability: Viability
+) -> pl.DataFrame:
+    scored = score_wells(
+        normalised_wells, group_by=_score_groups(normalised_wells, scores), b_score=scores.b_score
+    )
+    return with_viability(scored, same_cells=["plate", "well", "time_h"], **dict(viability))
+
+
+@result(schemas.HITS, group="viability", remarks=remarks.on_hits, pictured="score")
+def hits(
+    normalised_wells: pl.DataFrame,
+    well_scores: pl.DataFrame,
+    plate_qc: pl.DataFrame,
+    untested_wells: pl.DataFrame,
+    hits: Hits,
+    viability: Viability,
+) -> pl.DataFrame:
+    scored = normalised_wells.join(
+        well_scores.select(*READING, *SCORES), on=READING, nulls_equal=True, maintain_order="left"
+    )
+    annotation = ["gene", *annotation_columns(normalised_wells, schemas.NORMALISED_WELLS)]
+    called = call_hits(scored, untested_wells, plate_qc, annotation=annotation, **dict(hits))
+    return with_viability(
+        called, same_cells=[key for key in CONDITION if key != "readout"], **dict(viability)
+    )
+
+
+def _score_groups(wells: pl.DataFrame, scores: Scores) -> Sequence[str]:
+    return [name for name in map(annotation_name, scores.group_by) if name in wells.columns]
+
+
+def _with_score_group(wells: pl.DataFrame, scores: Scores) -> pl.DataFrame:
+    further = [name for name in _score_groups(wells, scores) if name not in CONTEXT]
+    return wells.with_columns(score_group=describe_group(further))

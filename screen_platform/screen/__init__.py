@@ -1,0 +1,1 @@
+"""A screen folder: its settings, plate maps, wells and decisions."""

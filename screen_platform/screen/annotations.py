@@ -1,0 +1,75 @@
+"""The library table: gene, target and so on, by treatment or by layout and well."""
+
+import polars as pl
+
+from screen_platform.problems import Problem
+from screen_platform.screen.columns import BOOKKEEPING, Needs, Table, read_tables, stack
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.findings import Findings
+from screen_platform.screen.layout import as_annotation, fill_from
+from screen_platform.screen.names import WELL_DESCRIPTION
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.wells import parse_wells
+
+NEEDS = Needs(
+    [{"treatment"}, {"well"}, {"row", "column"}], "a treatment column, or layout and well"
+)
+# In a library table these describe the stock, and not the assay well.
+LIBRARY_NAMES = {"plate": "source_plate", "well": "source_well"} | {
+    name: f"library_{name}"
+    for name in ("layout", "row", "column", *WELL_DESCRIPTION)
+    if name != "treatment"
+}
+
+
+def read_annotations(files: list[InputFile], settings: Settings, findings: Findings) -> list[Table]:
+    return [table for file in files for table in read_tables(file, settings, NEEDS, findings.add)]
+
+
+def annotate(
+    wells: pl.DataFrame, tables: list[Table], settings: Settings, findings: Findings
+) -> pl.DataFrame:
+    """Fills what the maps left empty. A pool's several rows give one cell, joined by `; `."""
+    for table in tables:
+        rows = stack([table], settings.missing)
+        has_wells = "well" in rows.columns or {"row", "column"} <= set(rows.columns)
+        is_by_treatment = (
+            "treatment" in rows.columns
+            and "layout" not in rows.columns
+            and (
+                not has_wells
+                or rows["treatment"].is_in(wells["treatment"].drop_nulls().implode()).any()
+            )
+        )
+        if is_by_treatment or not has_wells:
+            keys = ["treatment"]
+        else:
+            rows = parse_wells(rows, settings)
+            place = next((name for name in ("layout", "plate") if name in rows.columns), None)
+            if (
+                place == "plate"
+                and not rows["plate"].is_in(wells["plate"].unique().implode()).any()
+            ):
+                rows, place = rows.rename({"plate": "layout"}), "layout"
+            keys = [place, "well"] if place else ["well"]
+        findings.take_errors(rows.with_columns(plate=pl.lit(None, pl.String)), "warning")
+        rows = rows.filter(pl.col("error").is_null()).drop(BOOKKEEPING).drop_nulls(keys)
+        rows = rows.rename(
+            {a: b for a, b in LIBRARY_NAMES.items() if a not in keys and b not in rows.columns},
+            strict=False,
+        )
+        rows = rows.drop(LIBRARY_NAMES.keys() - set(keys), strict=False)
+        rows = _one_row_each(as_annotation(rows), keys).with_columns(_is_found=True)
+        wells = fill_from(wells, rows, keys)
+        if wells.height and not wells["_is_found"].any():
+            message = f"no row matches a well by {' and '.join(keys)}. Check how they are spelled."
+            findings.add(Problem(message, table.block.sheet.file, severity="warning"))
+        wells = wells.drop("_is_found")
+    return wells
+
+
+def _one_row_each(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    if not rows.select(pl.struct(keys).is_duplicated().any()).item():
+        return rows
+    joined = pl.exclude(keys).drop_nulls().unique().sort().str.join("; ").replace("", None)
+    return rows.group_by(keys).agg(joined)

@@ -1,0 +1,215 @@
+"""From a file's headers to our column names, and from many tables to one frame of text."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
+
+import numpy as np
+import polars as pl
+
+from screen_platform.problems import InputError, Problem, did_you_mean, listing
+from screen_platform.readers.blocks import Block
+from screen_platform.readers.grids import read_grids
+from screen_platform.readers.long_tables import read_headerless, read_long_table
+from screen_platform.readers.sheets import Sheet, read_sheets
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.names import OTHER_SPELLINGS, OUR_COLUMNS, column_name
+from screen_platform.screen.settings import Settings
+
+DOSE_WITH_UNIT = re.compile(r"(?:dose|concentration|conc)(_[23])?_([fpnum]?m|[pnum]g_[mu]?l)")
+BOOKKEEPING = ["_table", "_file", "_line", "_separator", "error"]
+
+
+@dataclass
+class Table:
+    """A block under our names. Constants hold where a column is absent or its cell is empty."""
+
+    file: InputFile
+    block: Block
+    columns: dict[str, Sequence[str]]
+    constants: dict[str, str]
+    positions: dict[str, int]
+    """Where each column that kept its own name is in the block."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The columns by which a kind of file's header is recognised: all of any one choice."""
+
+    choices: list[set[str]]
+    wording: str
+    allows_grids: bool = False
+
+
+WELLS = Needs(
+    [{"well"}, {"row", "column"}],
+    "a well column (or row and column), and no plate grid",
+    allows_grids=True,
+)
+
+
+def read_tables(
+    file: InputFile, settings: Settings, needs: Needs, report: Callable[[Problem], None]
+) -> list[Table]:
+    """Every table of a file. A sheet without one is reported; a file without one is refused."""
+
+    def is_header(headers: list[str]) -> bool:
+        names = _name_columns(headers, file, settings).keys()
+        return any(choice <= names for choice in needs.choices)
+
+    tables, unread = [], []
+    for sheet in read_sheets(file.path, file.name, file.source.sheet):
+        block = read_long_table(sheet, is_header) if file.source.header else read_headerless(sheet)
+        if block and (file.source.header or is_header(block.headers)):
+            tables.append(_named(block, file, settings))
+        elif needs.allows_grids and (grids := read_grids(sheet)):
+            tables += [
+                Table(file, grid, {"well": grid.columns[0]}, dict(file.source.constants), {})
+                for grid in grids
+            ]
+        else:
+            unread.append(sheet)
+    if not tables:
+        raise InputError(*(Problem(_no_header(sheet, needs), sheet.file) for sheet in unread))
+    for sheet in unread:
+        report(Problem(f"not read: {_no_header(sheet, needs)}", sheet.file, severity="warning"))
+    return tables
+
+
+def _no_header(sheet: Sheet, needs: Needs) -> str:
+    widest = max(sheet.rows[:5], key=lambda row: sum(map(bool, row)))
+    cells = [cell.strip()[:40] for cell in widest if cell.strip()]
+    wanted = min(needs.choices[0])
+    return (
+        f"no header with {needs.wording}. It starts with: {listing(cells)}."
+        f"{did_you_mean(wanted, cells)} Name the column in screen.yaml, as in "
+        f"columns: {{{wanted}: THEIRS}}; with header: false, give its position."
+    )
+
+
+def position_of(column: str, headers: Sequence[str]) -> int | None:
+    """Of a column that screen.yaml gives by name, or by position from 1."""
+    if column in headers:
+        return headers.index(column)
+    if column.isdecimal():
+        return int(column) - 1 if 1 <= int(column) <= len(headers) else None
+    spelled = [column_name(header) for header in headers]
+    return spelled.index(column_name(column)) if column_name(column) in spelled else None
+
+
+def _name_columns(headers: list[str], file: InputFile, settings: Settings) -> dict[str, list[int]]:
+    """The positions that make up each column; several are joined with an underscore."""
+    spelled = [column_name(header) for header in headers]
+    named: dict[str, list[int]] = {}
+    moved: set[int] = set()
+    for ours, theirs in (settings.columns | file.source.columns).items():
+        positions = [p for column in theirs if (p := position_of(column, headers)) is not None]
+        if not positions or len(positions) < len(theirs):
+            continue
+        # The screen-wide mapping is written for some files, and must not garble the others.
+        is_shared = ours not in file.source.columns
+        already_ours = {p for p in positions if is_shared and spelled[p] in OUR_COLUMNS}
+        is_by_position = is_shared and theirs[0].isdecimal() and file.kind != "raw"
+        if not is_by_position and not (already_ours == set(positions) and ours in spelled):
+            named[ours] = positions
+            moved |= set(positions) - already_ours
+    mapped = set(named)
+    for position, name in enumerate(spelled):
+        is_unnamed = file.source.header and not headers[position]
+        if position not in moved and name not in mapped and not is_unnamed:
+            name = name or f"column_{position + 1}"
+            named[f"{name}__{position + 1}" if name in named else name] = [position]
+    for ours, spellings in OTHER_SPELLINGS.items():
+        if ours not in named and (theirs_name := next((s for s in spellings if s in named), None)):
+            named[ours] = named.pop(theirs_name)
+    return named
+
+
+def _named(block: Block, file: InputFile, settings: Settings) -> Table:
+    table = Table(file, block, {}, dict(file.source.constants), {})
+    for name, positions in _name_columns(block.headers, file, settings).items():
+        if name.partition("__")[0] in OUR_COLUMNS and "__" in name:
+            message = f"two columns are called {block.headers[positions[0]]}. Rename or remove one."
+            raise InputError(Problem(message, block.sheet.file))
+        if len(positions) == 1:
+            cells = block.columns[positions[0]]
+        else:
+            parts = zip(*(map(str.strip, block.columns[p]) for p in positions), strict=True)
+            cells = ["_".join(part) if all(part) else "" for part in parts]
+        name = place_column(table, name, cells)
+        if name not in OUR_COLUMNS and len(positions) == 1:
+            table.positions[name] = positions[0]
+    absent = [
+        column
+        for theirs in file.source.columns.values()
+        for column in theirs
+        if position_of(column, block.headers) is None
+    ]
+    if absent:
+        hint = did_you_mean(absent[0], block.headers)
+        message = f"screen.yaml names the column {listing(absent)}, which is not here.{hint}"
+        raise InputError(Problem(message, block.sheet.file))
+    return table
+
+
+def place_column(table: Table, name: str, cells: Sequence[str]) -> str:
+    """Adds a column and returns its name. `dose_nm` is a dose column with a constant unit."""
+    match = DOSE_WITH_UNIT.fullmatch(name)
+    if match and (dose := f"dose{match[1] or ''}") not in table.columns:
+        table.constants[f"dose_unit{match[1] or ''}"] = match[2].replace("_", "/")
+        name = dose
+    elif name == "error":
+        name = "error_"
+    table.columns[name] = cells
+    return name
+
+
+def stack(
+    tables: Sequence[Table], missing: Collection[str], *, empty: str | None = None
+) -> pl.DataFrame:
+    """One frame of trimmed text, with the `BOOKKEEPING` columns that place each row.
+
+    An absent column is null. An empty cell, or one of the `missing` placeholders, is `empty`.
+    """
+    sizes = [len(table.block.lines) for table in tables]
+    index = pl.Series("_table", np.repeat(np.arange(len(tables), dtype=np.uint32), sizes))
+
+    def per_table(name: str, values: list[str | None]) -> pl.Series:
+        return pl.Series(name, values, pl.String).gather(index)
+
+    lines = chain.from_iterable(table.block.lines for table in tables)
+    columns = [
+        index,
+        per_table("_file", [table.block.sheet.file for table in tables]),
+        pl.Series("_line", np.fromiter(lines, np.int64, len(index))),
+        per_table("_separator", [table.block.sheet.separator or "" for table in tables]),
+    ]
+    for name in dict.fromkeys(name for t in tables for name in (*t.columns, *t.constants)):
+        column = per_table(name, [table.constants.get(name) for table in tables])
+        if any(name in table.columns for table in tables):
+            cells: list[str | None] = []
+            for table, size in zip(tables, sizes, strict=True):
+                cells += table.columns.get(name) or repeat(None, size)
+            text = pl.lit(pl.Series(cells, dtype=pl.String)).str.strip_chars()
+            # A measurement keeps its placeholder, which becomes its flag.
+            is_empty = text == "" if name == "_cell" else text.is_in(["", *missing])
+            column = pl.select(
+                pl.when(is_empty)
+                .then(pl.coalesce(column, pl.lit(empty, pl.String)))
+                .otherwise(pl.coalesce(text, column))
+                .alias(name)
+            ).to_series()
+        columns.append(column)
+    return pl.DataFrame(columns).with_columns(error=_overflow_errors(tables))
+
+
+def _overflow_errors(tables: Sequence[Table]) -> pl.Expr:
+    places = [f"{i}:{line}" for i, t in enumerate(tables) for line in t.block.overflowing_lines]
+    if not places:
+        return pl.lit(None, pl.String)
+    message = (
+        "the row has more cells than the header. "
+        "Quote cells that hold the separator, such as a decimal comma, or name the extra column."
+    )
+    return pl.when(pl.format("{}:{}", "_table", "_line").is_in(places)).then(pl.lit(message))

@@ -1,0 +1,98 @@
+"""Check the cells that describe a well, in whichever file they are, and spell them one way."""
+
+import polars as pl
+
+from screen_platform.analysis.keys import DRUG_SLOTS
+from screen_platform.problems import InputError, Problem
+from screen_platform.readers.numbers import read_numbers
+from screen_platform.screen.findings import flag
+from screen_platform.screen.layout import annotation_name
+from screen_platform.screen.names import column_name
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.settings_file import FILE_NAME
+
+ROLE_SPELLINGS = {
+    "sample": ["sample", "samples", "compound", "library", "test"],
+    "negative": [
+        "negative",
+        "neg",
+        "negative_control",
+        "neg_control",
+        "neg_ctrl",
+        "negcon",
+        "vehicle",
+        "vehicle_control",
+    ],
+    "positive": ["positive", "pos", "positive_control", "pos_control", "pos_ctrl", "poscon"],
+    "blank": ["blank", "background"],
+    "empty": ["empty", "unused"],
+    "other": ["other"],
+}
+ROLES = {spelling: role for role, spellings in ROLE_SPELLINGS.items() for spelling in spellings}
+QUANTITY = r"^(?<number>[+-]?[\d.,][\d.,\s'’]*(?:[eE][+-]?\d+)?)\s*(?<unit>[^\d\s.,].*)?$"
+
+
+def parse_descriptions(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """Roles, doses and times stay text, so that files can overlay each other."""
+    if "role" in rows.columns:
+        known = {text: ROLES.get(column_name(text)) for text in rows["role"].drop_nulls().unique()}
+        role = pl.col("role").replace_strict(known | {"": ""}, return_dtype=pl.String)
+        message = pl.format(f"'{{}}' is not a role. Use {', '.join(ROLE_SPELLINGS)}.", "role")
+        rows = rows.with_columns(flag(role.is_null() & pl.col("role").is_not_null(), message), role)
+    for _, dose, unit in DRUG_SLOTS:
+        if dose in rows.columns:
+            rows = _parse_quantity(rows, dose, settings)
+            stated_unit = pl.col(unit) if unit in rows.columns else pl.lit(None, pl.String)
+            rows = rows.with_columns(pl.coalesce("_unit", stated_unit).alias(unit)).drop("_unit")
+    if "time_h" in rows.columns:
+        rows = _parse_quantity(rows, "time_h", settings)
+        is_hours = pl.col("_unit").str.contains(r"(?i)^(h|hrs?|hours?)$")
+        message = pl.format("time_h is in {}. Give it in hours.", "_unit")
+        rows = rows.with_columns(flag(~is_hours, message)).drop("_unit")
+    if "replicate" in rows.columns:
+        rows = rows.with_columns(pl.col("replicate").str.replace(r"^(\d+)\.0+$", "$1"))
+    return rows
+
+
+def parse_constants(settings: Settings) -> dict[str, str | None]:
+    """The screen's `constants`, checked and spelled like the cells that they stand in for."""
+    place = {"_file": FILE_NAME, "_separator": ",", "error": None}
+    cells = settings.constants | place
+    row = pl.DataFrame([cells], schema=dict.fromkeys(cells, pl.String))
+    parsed = parse_descriptions(row, settings).row(0, named=True)
+    if parsed["error"]:
+        raise InputError(Problem(f"constants: {parsed['error']}", FILE_NAME))
+    return {annotation_name(name): value for name, value in parsed.items() if name not in place}
+
+
+def parse_numbers(rows: pl.DataFrame, text: pl.Expr, settings: Settings) -> pl.DataFrame:
+    """Adds `_number`, and an error where the decimal mark cannot be told."""
+    cells = rows.select(text=text, file="_file", separator="_separator")
+    number, is_ambiguous = read_numbers(cells, settings.decimal)
+    message = pl.format(
+        "{} may have a decimal mark or a thousands separator. "
+        "Set decimal: point or decimal: comma in screen.yaml.",
+        text,
+    )
+    rows = rows.with_columns(_number=number, _is_ambiguous=is_ambiguous)
+    return rows.with_columns(flag(pl.col("_is_ambiguous"), message)) if is_ambiguous.any() else rows
+
+
+def _parse_quantity(rows: pl.DataFrame, column: str, settings: Settings) -> pl.DataFrame:
+    """Splits a cell such as `10 nM` into its number and `_unit`."""
+    text = pl.col(column)
+    rows = rows.with_columns(_parts=text.str.extract_groups(QUANTITY))
+    parts = pl.col("_parts").struct
+    rows = parse_numbers(rows, parts.field("number").str.strip_chars(), settings)
+    number = pl.col("_number")
+    is_bad = (text != "") & ~pl.col("_is_ambiguous") & (number.is_null() | (number < 0))
+    message = pl.format(
+        f"{column} '{{}}' is not a number of 0 or more. Correct it, or list it under missing: "
+        "in screen.yaml if it stands for none.",
+        text,
+    )
+    return rows.with_columns(
+        flag(is_bad, message),
+        pl.when(text == "").then(text).otherwise(number.cast(pl.String)).alias(column),
+        _unit=parts.field("unit"),
+    ).drop("_parts", "_number", "_is_ambiguous")

@@ -1,0 +1,62 @@
+"""The problems met while reading a screen, and the plates that they hold back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from screen_platform.problems import Problem, Severity
+
+MOST_PER_PLACE = 50
+
+
+@dataclass
+class Findings:
+    problems: list[Problem] = field(default_factory=list)
+    held_back: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """Each plate's status and its first reason."""
+
+    def add(self, problem: Problem, *, status: str = "rejected") -> None:
+        self.reject([] if problem.plate is None else [problem.plate], problem, status=status)
+
+    def reject(self, plates: Iterable[str], problem: Problem, *, status: str = "rejected") -> None:
+        """One problem that, if it is an error, holds back all these plates."""
+        self.problems.append(problem)
+        if problem.severity == "error":
+            reason = str(Problem(problem.message, problem.file, problem.line))
+            for plate in plates:
+                self.held_back.setdefault(plate, (status, reason))
+
+    def take_errors(self, rows: pl.DataFrame, severity: Severity = "error") -> pl.DataFrame:
+        """Reports the rows that have an `error`, against their `plate`, and returns the rest."""
+        if rows["error"].null_count() == rows.height:
+            return rows
+        bad = (
+            rows.filter(pl.col("error").is_not_null())
+            .group_by("_file", "_line", "error", maintain_order=True)
+            .agg(plates=pl.col("plate").drop_nulls().unique(maintain_order=True))
+            .sort("_file", "_line", maintain_order=True)
+            .with_columns(
+                plate=pl.when(pl.col("plates").list.len() == 1).then(pl.col("plates").list.first())
+            )
+        )
+        for (file, plate), place in bad.group_by("_file", "plate", maintain_order=True):
+            for line, message, plates in (
+                place.select("_line", "error", "plates").head(MOST_PER_PLACE).rows()
+            ):
+                self.reject(plates, Problem(message, file, line, plate, severity))
+            if (rest := place.slice(MOST_PER_PLACE)).height:
+                message = f"{rest.height:,} more rows have problems, from this line on."
+                plates = rest["plates"].explode().drop_nulls().unique()
+                self.reject(plates, Problem(message, file, rest["_line"][0], plate, severity))
+        return rows.filter(pl.col("error").is_null())
+
+
+def flag(condition: pl.Expr, message: pl.Expr) -> pl.Expr:
+    """The `error` column with this message added where the condition holds."""
+    return pl.coalesce(
+        pl.when(condition).then(
+            pl.concat_str("error", message, separator=" Also, ", ignore_nulls=True)
+        ),
+        "error",
+    ).alias("error")

@@ -1,0 +1,35 @@
+"""Column names as people spell them, and ours."""
+
+import re
+from functools import lru_cache
+
+from screen_platform.analysis.keys import TREATMENT
+
+WELL_DESCRIPTION = ["role", *TREATMENT, "cell_line", "replicate", "time_h", "batch"]
+OUR_COLUMNS = {"plate", "layout", "well", "row", "column", *WELL_DESCRIPTION}
+
+# The first spelling present is used, and only when the file lacks our own name.
+OTHER_SPELLINGS = {
+    "plate": ["plate_id", "plate_barcode", "plate_name", "barcode"],
+    "well": ["well_id", "well_name", "wellname", "well_position", "wells"],
+    "column": ["col"],
+    "treatment": ["treatment_1", "compound", "drug"],
+    "dose": ["dose_1", "concentration", "concentration_1", "conc"],
+    "dose_unit": ["dose_unit_1", "dose_units", "concentration_unit"],
+    "cell_line": ["cellline"],
+    "replicate": ["rep"],
+    "gene": ["gene_symbol"],
+    "file": ["filename", "file_name"],
+}
+
+
+@lru_cache(maxsize=4096)
+def column_name(header: str) -> str:
+    """`Cell Line` becomes `cell_line`, and `Dose (µM)` becomes `dose_um`."""
+    spelled = header.replace("µ", "u").replace("μ", "u").replace("%", " pct ")
+    return re.sub(r"[\W_]+", "_", spelled.casefold()).strip("_")
+
+
+def loose_id(identifier: str) -> str:
+    """Equal for ids that differ only in case, punctuation or leading zeros."""
+    return re.sub(r"[\W_]|(?<!\d)0+(?=\d)", "", identifier.casefold())

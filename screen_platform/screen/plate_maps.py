@@ -1,0 +1,224 @@
+"""Plate maps, long or grid, laid over each other on the plates that they apply to."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from screen_platform.problems import InputError
+from screen_platform.screen.columns import (
+    BOOKKEEPING,
+    DOSE_WITH_UNIT,
+    WELLS,
+    Table,
+    place_column,
+    read_tables,
+    stack,
+)
+from screen_platform.screen.descriptions import ROLES, parse_descriptions
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.findings import Findings, flag
+from screen_platform.screen.identity import stated_above
+from screen_platform.screen.names import OTHER_SPELLINGS, WELL_DESCRIPTION, column_name
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.wells import parse_wells
+
+SCOPE_AFFIXES = re.compile(r"(?i)^(plate_?map|map|layout)[_ -]|[_ -](plate_?map|map|layout)$")
+
+
+@dataclass
+class PlateMaps:
+    tables: list[Table] = field(default_factory=list)
+    unreadable: list[tuple[InputFile, InputError]] = field(default_factory=list)
+
+    @property
+    def plates(self) -> list[str]:
+        return self._named_in("plate")
+
+    @property
+    def names(self) -> list[str]:
+        """The plates and layouts that the maps are for."""
+        return self.plates + self._named_in("layout") or [t.file.stem for t in self.tables]
+
+    def _named_in(self, column: str) -> list[str]:
+        cells = (
+            cell for table in self.tables for cell in dict.fromkeys(table.columns.get(column, ()))
+        )
+        return list(dict.fromkeys(filter(None, map(str.strip, cells))))
+
+
+def read_plate_maps(files: list[InputFile], settings: Settings, findings: Findings) -> PlateMaps:
+    maps = PlateMaps()
+    for file in files:
+        try:
+            maps.tables += read_tables(file, settings, WELLS, findings.add)
+        except InputError as error:
+            maps.unreadable.append((file, error))
+    return maps
+
+
+def overlay_maps(
+    maps: PlateMaps, plates: pl.DataFrame, settings: Settings, findings: Findings
+) -> pl.DataFrame:
+    """A row of text per mapped well of `plates`, which has the columns plate and layout."""
+    scopes = _Scopes(plates)
+    tables = _scoped(maps.tables, scopes, settings)
+    rows = stack(tables, settings.missing, empty="")
+    rows = rows.with_columns(
+        (pl.col(name).replace("", None) if name in rows.columns else pl.lit(None, pl.String)).alias(
+            name
+        )
+        for name in ("plate", "layout", "well")
+    )
+    rows = _on_plates(parse_descriptions(parse_wells(rows, settings), settings), plates)
+    described = rows.drop(*BOOKKEEPING, "plate", "well").columns
+    is_repeated = rows.select(pl.struct("plate", "well").is_duplicated().any()).item()
+    if is_repeated:
+        place = ["_table", "plate", "well"]
+        is_conflict = (
+            pl.struct(*place, *described).is_first_distinct()
+            & ~pl.struct(place).is_first_distinct()
+        )
+        message = pl.format(
+            "well {} is described differently on line {}. Keep one row, or add a plate or layout column.",
+            "well",
+            pl.col("_line").first().over(place),
+        )
+        rows = rows.with_columns(flag(is_conflict & pl.col("well").is_not_null(), message))
+    rows = findings.take_errors(rows)
+    _reject_for_unreadable(maps, scopes, plates, set(rows["plate"].unique()), findings)
+
+    if is_repeated:
+        # An empty cell erases an earlier map's only on a row that gives the well a treatment.
+        restates = pl.col("treatment") != "" if "treatment" in described else pl.lit(False)
+        rows = (
+            rows.sort("_table", maintain_order=True)
+            .with_columns(pl.when(restates | (pl.col(c) != "")).then(c).alias(c) for c in described)
+            .group_by("plate", "well", maintain_order=True)
+            .agg(pl.col(described).last(ignore_nulls=True))
+        )
+    return rows.select("plate", "well", pl.col(described).replace("", None))
+
+
+class _Scopes:
+    """Tells whether the name of a file, sheet or grid is that of a plate or a layout."""
+
+    def __init__(self, plates: pl.DataFrame) -> None:
+        self.known = {name: kind for kind in ("layout", "plate") for name in plates[kind]}
+        self.shapes = {self._shape(name): kind for name, kind in self.known.items()}
+
+    @staticmethod
+    def _shape(name: str) -> str:
+        return re.sub(r"[0-9]+", "#", name.casefold())
+
+    def of(self, name: str) -> dict[str, str]:
+        for candidate in (name, SCOPE_AFFIXES.sub("", name)):
+            if kind := self.known.get(candidate):
+                return {kind: candidate}
+        # P3.csv beside P1.csv is the map of a plate still to come, and not one for every plate.
+        for candidate in (name, SCOPE_AFFIXES.sub("", name)):
+            if (kind := self.shapes.get(self._shape(candidate))) and re.search("[0-9]", candidate):
+                return {kind: candidate}
+        return {}
+
+
+def _scoped(tables: list[Table], scopes: _Scopes, settings: Settings) -> list[Table]:
+    """Each table with the plate or layout that it is named for, and each grid with its column."""
+    scoped: list[Table] = []
+    for index, table in enumerate(tables):
+        block = table.block
+        labels = [
+            label
+            for label in (block.corner, block.heading, block.sheet.title, table.file.stem)
+            if label
+        ]
+        scope = {
+            key: value for key, value in stated_above(table).items() if key in ("plate", "layout")
+        }
+        scope = scope or next(filter(None, map(scopes.of, labels)), {})
+        if not scope and block.is_grid and index and tables[index - 1].block.sheet is block.sheet:
+            scope = {k: v for k, v in scoped[-1].constants.items() if k in ("plate", "layout")}
+        if table.columns.keys() & {"plate", "layout"} or table.constants.keys() & {
+            "plate",
+            "layout",
+        }:
+            scope = {}
+        table = replace(table, columns=dict(table.columns), constants=table.constants | scope)
+        if block.is_grid:
+            is_alone = sum(other.file is table.file for other in tables) == 1
+            place_column(
+                table, _grid_column(table, labels, scopes, settings, is_alone), block.columns[1]
+            )
+        scoped.append(table)
+    return scoped
+
+
+def _grid_column(
+    table: Table, labels: list[str], scopes: _Scopes, settings: Settings, is_alone: bool
+) -> str:
+    ours = {theirs: name for name, spellings in OTHER_SPELLINGS.items() for theirs in spellings}
+    ours |= {name: name for name in (*WELL_DESCRIPTION, "gene", "target", *settings.split_by)}
+    for name, theirs in (settings.columns | table.file.source.columns).items():
+        ours |= dict.fromkeys(map(column_name, theirs), name)
+    for name in map(column_name, labels):
+        if DOSE_WITH_UNIT.fullmatch(name) or ours.get(name, "plate") not in (
+            "plate",
+            "layout",
+            "well",
+            "column",
+        ):
+            return ours.get(name, name)
+    own_labels = [
+        label for label in labels[:-1] if not scopes.of(label) and not re.search("[:=]", label)
+    ]
+    if (
+        own_labels
+        and not is_alone
+        and (name := column_name(own_labels[0])) not in ("", "plate", "layout")
+    ):
+        return name
+    cells = set(map(column_name, table.block.columns[1])) - {""}
+    return "role" if cells <= ROLES.keys() else "treatment"
+
+
+def _on_plates(rows: pl.DataFrame, plates: pl.DataFrame) -> pl.DataFrame:
+    plate, layout = pl.col("plate"), pl.col("layout")
+    # In a map that names plates, a row without one is a slip, and not meant for every plate.
+    names_plates = (plate.is_not_null() | layout.is_not_null()).any().over("_table")
+    message = pl.lit("the plate or layout is empty. Fill it in on every row.")
+    rows = rows.with_columns(flag(names_plates & plate.is_null() & layout.is_null(), message))
+    is_slip = plate.is_null() & layout.is_null()
+    rows = rows.with_columns(
+        pl.when(is_slip).then(column.forward_fill().over("_table")).otherwise(column)
+        for column in (plate, layout)
+    )
+    return pl.concat(
+        [
+            rows.join(plates, on="plate", how="semi", maintain_order="left"),
+            rows.filter(plate.is_null())
+            .drop("plate")
+            .join(plates, on="layout", maintain_order="left"),
+            rows.filter(is_slip)
+            .drop("plate")
+            .join(plates.select("plate"), how="cross", maintain_order="left"),
+        ],
+        how="diagonal",
+    ).drop("layout")
+
+
+def _reject_for_unreadable(
+    maps: PlateMaps,
+    scopes: _Scopes,
+    plates: pl.DataFrame,
+    mapped: Collection[str],
+    findings: Findings,
+) -> None:
+    """A broken map holds back the plates it is named for, or else those without a map, or all."""
+    for file, error in maps.unreadable:
+        if scope := scopes.of(file.stem):
+            affected = plates.filter(**scope)["plate"].to_list()
+        else:
+            affected = [p for p in plates["plate"] if p not in mapped] or plates["plate"].to_list()
+        for problem in error.problems:
+            findings.reject(affected, problem)

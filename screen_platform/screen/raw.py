@@ -1,0 +1,217 @@
+"""Raw files to readings: a row per plate, well, readout and time."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import islice
+
+import polars as pl
+
+from screen_platform.problems import InputError, Problem, did_you_mean, listing
+from screen_platform.screen.columns import WELLS, Table, position_of, read_tables, stack
+from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.findings import Findings, flag
+from screen_platform.screen.identity import (
+    UNNAMED_READOUT,
+    grid_identity,
+    plate_from_name,
+    stated_above,
+)
+from screen_platform.screen.names import OUR_COLUMNS
+from screen_platform.screen.plate_list import PlateList
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.wells import parse_wells
+
+NOT_MEASUREMENTS = {*OUR_COLUMNS, "readout", "flag", "gene", "target"}
+LOOKS_NUMERIC = re.compile(r"[+−-]?[\d.,][\d.,\s'’]*([eE][+-]?\d+)?")
+
+
+def read_raw(
+    files: list[InputFile],
+    settings: Settings,
+    plate_list: PlateList,
+    known_plates: Collection[str],
+    findings: Findings,
+) -> pl.DataFrame:
+    """Readings with `value` and `flag`, the bookkeeping columns, and any description they carry."""
+    tables_by_file = []
+    for file in files:
+        try:
+            tables_by_file.append(read_tables(file, settings, WELLS, findings.add))
+        except InputError as error:
+            _reject_file(file, error, plate_list, known_plates, findings)
+    measured = _measurement_columns([t for tables in tables_by_file for t in tables], settings)
+    series: list[Table] = []
+    for tables in tables_by_file:
+        try:
+            series += [
+                one
+                for table in tables
+                for one in _per_readout(table, tables, measured, settings, plate_list, known_plates)
+            ]
+        except InputError as error:
+            _reject_file(tables[0].file, error, plate_list, known_plates, findings)
+    return _to_readings(series, settings, findings)
+
+
+def _reject_file(
+    file: InputFile,
+    error: InputError,
+    plate_list: PlateList,
+    known: Collection[str],
+    findings: Findings,
+) -> None:
+    plates = plate_list.plates_in(file) or [plate_from_name(file.stem, known)]
+    for problem in error.problems:
+        findings.reject(plates, replace(problem, plate=plates[0] if len(plates) == 1 else None))
+
+
+def _measurement_columns(tables: list[Table], settings: Settings) -> set[str]:
+    """Columns that hold mostly numbers in some file, so that a plate of overflows keeps its readout."""
+    descriptive = {*NOT_MEASUREMENTS, *settings.split_by, *settings.scores.group_by}
+    measured: set[str] = set()
+    for table in tables:
+        for name in table.positions.keys() - descriptive - measured:
+            cells = table.columns[name]
+            sample = list(
+                islice(filter(None, map(str.strip, cells[:: len(cells) // 200 + 1])), 200)
+            )
+            if sum(bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in sample) > len(sample) / 4:
+                measured.add(name)
+    return measured
+
+
+def _per_readout(
+    table: Table,
+    of_file: list[Table],
+    measured: set[str],
+    settings: Settings,
+    plate_list: PlateList,
+    known: Collection[str],
+) -> list[Table]:
+    """A table for each column of measurements, which becomes `_cell`."""
+    block, source = table.block, table.file.source
+    if not block.lines:
+        raise InputError(
+            Problem("there are no rows under the header. Export it again.", block.sheet.file)
+        )
+    constants = stated_above(table) | table.constants
+    listed = plate_list.plates_in(table.file)
+    if len(listed) == 1 and "plate" not in table.constants:
+        constants["plate"] = listed[0]
+    if block.is_grid:
+        constants = grid_identity(table, of_file, constants, settings, known)
+        return [
+            replace(table, columns=table.columns | {"_cell": block.columns[1]}, constants=constants)
+        ]
+
+    if "plate" in table.columns:
+        constants.pop("plate", None)
+    elif "plate" not in constants:
+        title = block.sheet.title if len(of_file) > 1 else None
+        constants["plate"] = settings.constants.get("plate") or plate_from_name(
+            title or table.file.stem, known
+        )
+    own = {name: block.headers[p] or name for name, p in table.positions.items()}
+    if source.plate_columns:
+        patterns = [pattern.casefold() for pattern in source.plate_columns]
+        readout = constants.get("readout") or next(iter(settings.readouts), UNNAMED_READOUT)
+        chosen = [
+            (name, {"plate": header, "readout": readout})
+            for name, header in own.items()
+            if any(fnmatchcase(header.casefold(), pattern) for pattern in patterns)
+        ]
+    elif {"readout", "value"} <= table.columns.keys():
+        chosen = [("value", {})]
+    elif settings.readouts:
+        by_position = {p: name for name, p in table.positions.items()}
+        chosen = [
+            (by_position[position], {"readout": readout})
+            for readout, wanted in settings.readouts.items()
+            if (position := position_of(wanted.column or readout, block.headers)) in by_position
+        ]
+    else:
+        names = [name for name in own if name in measured]
+        is_lone = len(names) == 1 and not source.header
+        chosen = [
+            (
+                name,
+                {
+                    "readout": constants.get("readout")
+                    or (UNNAMED_READOUT if is_lone else own[name])
+                },
+            )
+            for name in names
+        ]
+    if not chosen:
+        raise InputError(
+            Problem(_no_measurements(list(own.values()), table, settings), block.sheet.file)
+        )
+    unnamed = {f"column_{position + 1}" for position in table.positions.values()}
+    left_out = measured | unnamed | {name for name, _ in chosen}
+    carried = {name: cells for name, cells in table.columns.items() if name not in left_out}
+    return [
+        replace(
+            table, columns=carried | {"_cell": table.columns[name]}, constants=constants | identity
+        )
+        for name, identity in chosen
+    ]
+
+
+def _no_measurements(headers: list[str], table: Table, settings: Settings) -> str:
+    wanted = table.file.source.plate_columns or [
+        r.column or n for n, r in settings.readouts.items()
+    ]
+    if not wanted:
+        return (
+            "no column holds measurements. Export the values again, or set readouts in screen.yaml."
+        )
+    return (
+        f"screen.yaml asks for the column {listing(wanted)}, but the file has {listing(headers) or 'none'}."
+        f"{did_you_mean(wanted[0], headers)}"
+    )
+
+
+def _to_readings(series: list[Table], settings: Settings, findings: Findings) -> pl.DataFrame:
+    rows = stack(series, settings.missing)
+    rows = rows.with_columns(
+        pl.lit(None, pl.String).alias(name)
+        for name in ("plate", "well", "readout", "_cell", "flag")
+        if name not in rows.columns
+    )
+    for name in ("plate", "readout"):
+        if rows[name].has_nulls():
+            message = pl.lit(f"the {name} is empty. Fill it in on every row, or remove the row.")
+            rows = rows.with_columns(flag(pl.col(name).is_null(), message))
+            rows = rows.with_columns(pl.col(name).forward_fill().backward_fill().over("_table"))
+    rows = parse_descriptions(parse_wells(rows, settings), settings)
+    rows = parse_numbers(rows, pl.col("_cell"), settings)
+    last_lines = {
+        i: t.block.sheet.lines[-1] for i, t in enumerate(series) if t.block.sheet.ends_mid_line
+    }
+    rows = rows.with_columns(
+        readout=_one_spelling(rows["readout"], settings),
+        value="_number",
+        flag=pl.coalesce(
+            "flag", pl.when(pl.col("_number").is_null()).then(pl.col("_cell").fill_null("missing"))
+        ),
+        _ends_file=pl.col("_line")
+        == pl.col("_table").replace_strict(last_lines, default=0, return_dtype=pl.Int64),
+    )
+    return findings.take_errors(rows).drop(
+        "_cell", "_number", "_is_ambiguous", "_separator", "_table"
+    )
+
+
+def _one_spelling(readouts: pl.Series, settings: Settings) -> pl.Expr:
+    """`Cell Count` in one file and `cell_count` in another are one readout."""
+    found = readouts.drop_nulls().unique(maintain_order=True)
+
+    def key(readout: str) -> str:
+        return re.sub(r"[\s_]+", "_", readout.casefold())
+
+    first = {key(r.column or name): name for name, r in settings.readouts.items()}
+    first |= {key(name): name for name in settings.readouts}
+    return pl.col("readout").replace({name: first.setdefault(key(name), name) for name in found})

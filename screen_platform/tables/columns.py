@@ -1,0 +1,110 @@
+"""How to describe a table, and the columns that many tables share."""
+
+from collections.abc import Sequence
+
+import pandera.polars as pa
+import polars as pl
+
+Columns = dict[str, pa.Column]
+
+
+def text(description: str, *, required: bool = False, values: Sequence[str] = ()) -> pa.Column:
+    checks = [pa.Check.isin(values)] if values else []
+    return pa.Column(pl.String, checks, nullable=not required, description=description)
+
+
+def number(
+    description: str, *, low: float | None = None, high: float | None = None, required: bool = False
+) -> pa.Column:
+    checks = [pa.Check.ge(low)] if low is not None else []
+    checks += [pa.Check.le(high)] if high is not None else []
+    return pa.Column(pl.Float64, checks, nullable=not required, description=description)
+
+
+def count(description: str, *, required: bool = True) -> pa.Column:
+    return pa.Column(pl.Int64, pa.Check.ge(0), nullable=not required, description=description)
+
+
+def boolean(description: str, *, required: bool = True) -> pa.Column:
+    return pa.Column(pl.Boolean, nullable=not required, description=description)
+
+
+def moment(description: str) -> pa.Column:
+    return pa.Column(pl.Datetime("us"), nullable=True, description=description)
+
+
+def table(
+    name: str,
+    description: str,
+    columns: Columns,
+    *,
+    key: Sequence[str] = (),
+    annotated: bool = False,
+) -> pa.DataFrameSchema:
+    """An `annotated` table also takes the text columns that users add to their maps and lists."""
+    return pa.DataFrameSchema(
+        SCREEN | columns,
+        checks=pa.Check(_is_finite, name="finite", error="NaN or infinity"),
+        name=name,
+        description=description,
+        unique=list(key) or None,
+        strict=not annotated,
+    )
+
+
+def _is_finite(data: pa.PolarsData) -> pl.LazyFrame:
+    finite = pl.all_horizontal(
+        pl.col("screen").is_not_null(), pl.col(pl.Float64).is_finite().fill_null(True)
+    )
+    return data.lazyframe.select(is_finite=finite)
+
+
+def annotation_columns(frame: pl.DataFrame, schema: pa.DataFrameSchema) -> list[str]:
+    return [name for name in frame.columns if name not in schema.columns]
+
+
+def dtypes(schema: pa.DataFrameSchema) -> dict[str, pl.DataType]:
+    return {name: column.dtype.type for name, column in schema.columns.items()}
+
+
+def conform(frame: pl.DataFrame, schema: pa.DataFrameSchema, screen: str) -> pl.DataFrame:
+    """The schema's columns in its order and types, led by the screen's name."""
+    return frame.with_columns(screen=pl.lit(screen)).select(
+        *(pl.col(name).cast(dtype) for name, dtype in dtypes(schema).items()),
+        *([] if schema.strict else annotation_columns(frame, schema)),
+    )
+
+
+def empty(schema: pa.DataFrameSchema) -> pl.DataFrame:
+    return pl.DataFrame(schema=dtypes(schema))
+
+
+ROLES = ["sample", "negative", "positive", "blank", "empty", "other"]
+VERDICTS = ["pass", "warn", "fail"]
+
+SCREEN = {"screen": text("Name of the screen: that of its folder.", required=True)}
+PLATE = {"plate": text("Barcode or name of the assay plate.", required=True)}
+WELL = {
+    "well": pa.Column(
+        pl.String, pa.Check.str_matches(r"^[A-Z]{1,2}\d{2}$"), description="Position, such as B07."
+    )
+}
+READOUT = {"readout": text("What was measured, such as cell_count.", required=True)}
+TIME = {"time_h": number("Hours of treatment when the plate was read.", low=0)}
+CELL_LINE = {"cell_line": text("Cell line in the well.")}
+SPLIT = {"split": text("The values of the split_by columns, such as center=Boston.")}
+CONTEXT = CELL_LINE | TIME | SPLIT | READOUT
+TREATMENT = {
+    name: column
+    for suffix, which in (("", "first"), ("_2", "second"), ("_3", "third"))
+    for name, column in {
+        f"treatment{suffix}": text(
+            f"The {which} compound or reagent; combinations are in name order."
+        ),
+        f"dose{suffix}": number(f"Dose of treatment{suffix}, in dose_unit{suffix}.", low=0),
+        f"dose_unit{suffix}": text(
+            "uM for every molar dose; other units as given; null if none was."
+        ),
+    }.items()
+}
+GENE = {"gene": text("Gene that the treatment targets, from the annotation.")}

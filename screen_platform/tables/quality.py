@@ -1,0 +1,144 @@
+"""Tables of plate and screen quality."""
+
+from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP
+from screen_platform.tables import columns as shared
+from screen_platform.tables.columns import boolean, count, number, table, text
+from screen_platform.tables.wells import PLATE_SPLIT
+
+ON_PLATE = shared.PLATE | shared.READOUT | shared.CELL_LINE | shared.TIME | PLATE_SPLIT
+IN_SCREEN = shared.CONTEXT | {
+    "score_group": text("The values of further scores.group_by columns, such as replicate=1.")
+}
+SCREEN_GROUP = list(IN_SCREEN)
+
+CONTROL = {
+    "role": text("negative, positive or blank.", required=True, values=shared.ROLES),
+    "control": text("Treatment and dose of the control.", required=True),
+    "is_top_dose": boolean("The highest usable dose of its treatment, which the verdict uses."),
+    "n": count("Usable wells."),
+    "n_masked": count("Masked wells."),
+    "mean": number("Mean of the usable wells."),
+    "sd": number("Standard deviation, with n - 1. Null for a single well.", low=0),
+    "cv_pct": number("100 sd / mean."),
+    "median": number("Median of the usable wells."),
+    "mad": number("Median absolute deviation, times 1.4826.", low=0),
+    "fold": number("Median fold of the usable wells."),
+    "cv_grade": text(
+        "good, high (a negative at or over qc.cv_warn_pct), unacceptable (over qc.cv_fail_pct), "
+        "or exempt (a blank or a lethal positive).",
+        values=["good", "high", "unacceptable", "exempt"],
+    ),
+    "note": text("Why a figure is null."),
+}
+SEPARATION = {
+    "z_prime": number(
+        "1 - 3 (sd negative + sd positive) / |mean negative - mean positive|.", high=1
+    ),
+    "robust_z_prime": number("The same from medians and MADs.", high=1),
+    "ssmd": number("Strictly standardised mean difference; negative for a killing control."),
+    "z_prime_grade": text(
+        "excellent, good, acceptable or unacceptable.",
+        values=["excellent", "good", "acceptable", "unacceptable"],
+    ),
+}
+PAIR = (
+    {
+        "negative": text("The negative control.", required=True),
+        "positive": text("The positive control.", required=True),
+        "is_top_dose": boolean("The positive's highest dose, which the verdict uses."),
+    }
+    | SEPARATION
+    | {"note": text("Why a figure is null.")}
+)
+
+PLATE_QC = table(
+    "plate_qc",
+    "One row per plate, readout, cell line and time: the verdict on its controls and its patterns.",
+    ON_PLATE
+    | {
+        "verdict": text(
+            "pass, warn or fail. A failed plate stays in until it is excluded.",
+            required=True,
+            values=shared.VERDICTS,
+        ),
+        "reasons": text("What failed or warned, then what could not be judged."),
+        "flags": text("The same faults as codes, such as edge_effect, joined by commas."),
+    }
+    | SEPARATION
+    | {
+        "z_prime": number("Z' of the worst pair of a negative and a positive's top dose.", high=1),
+        "negative_cv_pct": number("The highest CV among the negative controls."),
+        "positive_fold": number("Median fold of the strongest positive control."),
+        "n_negative": count("Usable negative control wells."),
+        "n_positive": count("Usable positive control wells."),
+        "n_sample": count("Usable sample wells."),
+        "n_masked": count("Masked wells."),
+    },
+    key=PLATE_GROUP,
+)
+
+PLATE_CONTROLS = table(
+    "plate_controls",
+    "One row per plate and control: the spread of its raw values.",
+    ON_PLATE | CONTROL,
+    key=[*PLATE_GROUP, "role", "control"],
+)
+
+PLATE_CONTROL_PAIRS = table(
+    "plate_control_pairs",
+    "One row per plate and pair of a negative and a positive control: how well their raw values separate.",
+    ON_PLATE | PAIR,
+    key=[*PLATE_GROUP, "negative", "positive"],
+)
+
+SCREEN_CONTROLS = table(
+    "screen_controls",
+    "One row per group and control: the spread of its fold, pooled over plates.",
+    IN_SCREEN | CONTROL,
+    key=[*SCREEN_GROUP, "role", "control"],
+)
+
+SCREEN_QC = table(
+    "screen_qc",
+    "One row per group and pair of a negative and a positive control: how well their folds "
+    "separate, pooled over plates.",
+    IN_SCREEN | PAIR,
+    key=[*SCREEN_GROUP, "negative", "positive"],
+)
+
+FOLD_DISTRIBUTIONS = table(
+    "fold_distributions",
+    "One row per group and role: the notched box plot of fold.",
+    IN_SCREEN
+    | {
+        "role": text("Role of the wells.", required=True, values=shared.ROLES),
+        "n": count("Usable wells."),
+        "whisker_low": number("Lowest fold within 1.5 IQR of the box."),
+        "q1": number("First quartile, interpolated linearly."),
+        "median": number("Median fold."),
+        "q3": number("Third quartile."),
+        "whisker_high": number("Highest fold within 1.5 IQR of the box."),
+        "notch_low": number("Median - 1.58 IQR / sqrt(n)."),
+        "notch_high": number("Median + 1.58 IQR / sqrt(n)."),
+        "n_outside": count("Wells beyond the whiskers."),
+    },
+    key=[*SCREEN_GROUP, "role"],
+)
+
+REPLICATE_AGREEMENT = table(
+    "replicate_agreement",
+    "One row per pair of replicates: how well their sample folds agree.",
+    shared.CONTEXT
+    | {
+        "replicate": text(
+            "Replicate label; #1, #2 and so on where wells have none.", required=True
+        ),
+        "replicate_2": text("The replicate that it is compared with.", required=True),
+        "n": count("Treatments usable in both."),
+        "pearson_r": number("Pearson correlation."),
+        "spearman_rho": number("Spearman rank correlation."),
+        "median_difference": number("Median absolute difference in fold.", low=0),
+        "note": text("Why a correlation is null."),
+    },
+    key=[*CONTEXT, "replicate", "replicate_2"],
+)

@@ -1,0 +1,99 @@
+"""Tables that say what was read, what went wrong, and what is up to date."""
+
+from screen_platform.tables import columns as shared
+from screen_platform.tables.columns import boolean, count, moment, table, text
+
+STATUSES = ["analysed", "expected", "waiting", "rejected", "excluded"]
+RUN = {"run_id": text("The Dagster run.", required=True)}
+
+PLATE_STATUS = table(
+    "plate_status",
+    "One row per plate that any input names. The authority on whether its results exist.",
+    shared.PLATE
+    | {
+        "status": text(
+            "analysed; expected (no raw file yet); waiting (for its map or list entry); rejected; excluded.",
+            required=True,
+            values=STATUSES,
+        ),
+        "reason": text("Why it is not analysed. The problems table has the rest."),
+    },
+    key=["plate"],
+)
+
+PROBLEMS = table(
+    "problems",
+    "One row per problem with the input, or with an analysis of it.",
+    {
+        "plate": text("The plate, if it concerns just one."),
+        "file": text("The file, and sheet."),
+        "line": count("Line of the file, or row of the sheet.", required=False),
+        "severity": text(
+            "error (something was left out), warning or info.",
+            required=True,
+            values=["error", "warning", "info"],
+        ),
+        "message": text("What is wrong, and what to do.", required=True),
+    },
+)
+
+DECISIONS = table(
+    "decisions",
+    "One row per line of decisions.csv.",
+    {
+        "plate": text("The plate decided on."),
+        "well": text("Its wells, as typed; null for all."),
+        "readout": text("The readout; null for all."),
+        "action": text("mask, exclude, accept or note."),
+        "by": text("Who decided."),
+        "date": text("When, as typed."),
+        "reason": text("Why."),
+        "file": text("The file that holds the decision."),
+        "line": count("Its line."),
+    },
+)
+
+RESULT_STATUS = table(
+    "result_status",
+    "One row per asset and partition: whether it reflects the input as last seen.",
+    {
+        "asset": text("Name of the asset.", required=True),
+        "plate": text("The plate, for an asset that is partitioned by plate."),
+        "is_current": boolean("False if it is missing, failed or out of date."),
+        "reason": text("Why it is not current."),
+        "computed_at": moment("When it was computed, in UTC."),
+        "run_id": text("The Dagster run that computed it."),
+    },
+    key=["asset", "plate"],
+)
+
+RUNS = table(
+    "runs",
+    "One row per run that changed the screen's results: what is needed to repeat it.",
+    RUN
+    | {
+        "started_at": moment("When it began, in UTC."),
+        "folder": text("The screen's folder.", required=True),
+        "settings": text("Every setting, defaults included, as JSON.", required=True),
+        "seed": count("The random seed."),
+        "code_version": text(
+            "Version of screen_platform and a checksum of its code.", required=True
+        ),
+        "library_versions": text("Versions of Python and the libraries, as JSON.", required=True),
+    },
+    key=["run_id"],
+)
+
+RUN_INPUTS = table(
+    "run_inputs",
+    "One row per run and input file.",
+    RUN
+    | {
+        "file": text(
+            "Path of the file, relative to the screen's folder if it is inside.", required=True
+        ),
+        "kind": text("The setting that names it, or settings for screen.yaml.", required=True),
+        "sha256": text("Checksum of its bytes. Null if it could not be opened."),
+    },
+    key=["run_id", "file"],
+)
