@@ -1,0 +1,19 @@
+"""Dose-response and growth-rate metrics; see docs/methods/dose-response.md."""
+
+from screen_platform.analysis.dose_response.curves import FLAGS
+from screen_platform.analysis.dose_response.metrics import (
+    dose_response_metrics,
+    gr_metrics,
+    static_toxic_metrics,
+)
+from screen_platform.analysis.dose_response.points import dose_points
+from screen_platform.analysis.dose_response.reads import align_reads
+
+__all__ = [
+    "FLAGS",
+    "align_reads",
+    "dose_points",
+    "dose_response_metrics",
+    "gr_metrics",
+    "static_toxic_metrics",
+]

@@ -1,0 +1,92 @@
+"""Growth-rate (GR) values of single wells, and their static and toxic parts."""
+
+import math
+from collections.abc import Mapping
+
+import polars as pl
+
+from screen_platform.analysis.fitting.frames import finite, first_reason
+
+MAX_GR = 1e100
+"""Above this a sum of squares could overflow."""
+NO_GROWTH = "the controls did not grow"
+
+
+def with_growth_rates(
+    points: pl.DataFrame,
+    *,
+    doubling_time_h: float | Mapping[str, float] | None,
+    duration_h: float | None,
+    min_doublings: float,
+) -> pl.DataFrame:
+    """Add GR = 2 ** (1 + log2(relative count) / control doublings) - 1, or why there is none.
+
+    A signal at or below the blank means that no cell is left, so GR is -1.
+    """
+    stated = pl.lit(None if isinstance(doubling_time_h, Mapping) else doubling_time_h, pl.Float64)
+    if isinstance(doubling_time_h, Mapping) and doubling_time_h:
+        stated = pl.col("cell_line").replace_strict(
+            dict(doubling_time_h), default=None, return_dtype=pl.Float64
+        )
+    stated = pl.coalesce("doubling_time_h", stated)
+    duration = pl.coalesce("clock_h", pl.lit(duration_h, pl.Float64))
+    time0 = pl.col("time0_count")
+    is_measured = time0.is_not_null() & pl.col("control_count").is_not_null()
+    points = points.with_columns(
+        duration_h=duration,
+        control_doublings=finite(
+            pl.when(is_measured)
+            .then((pl.col("control_count") / time0).log(2))
+            .otherwise(duration / stated)
+        ),
+        gr_baseline=pl.when(is_measured)
+        .then(pl.col("gr_baseline").fill_null("time-0 count"))
+        .when(stated.is_not_null())
+        .then(pl.lit("doubling time")),
+    )
+
+    doublings, baseline = pl.col("control_doublings"), pl.col("gr_baseline")
+    gr = 2 ** (1 + pl.col("relative_count").clip(0).log(2) / doublings) - 1
+    reason = pl.coalesce(
+        "reason",
+        first_reason(
+            (baseline.is_null(), "no time-0 count or doubling time"),
+            (baseline.str.ends_with("first read") & pl.col("is_first_read"), "the baseline read"),
+            (is_measured & (time0 <= 0), "the time-0 count is not above zero"),
+            (~is_measured & duration.is_null(), "a doubling time but no duration"),
+            (doublings.is_null() | (doublings < min_doublings) | (doublings <= 0), NO_GROWTH),
+            (gr > MAX_GR, "the count is too far above the control"),
+        ),
+    )
+    points = points.with_columns(gr_reason=reason, gr=pl.when(reason.is_null()).then(gr))
+    return _with_static_and_toxic(points) if points["dead_count"].count() else points
+
+
+def _with_static_and_toxic(points: pl.DataFrame) -> pl.DataFrame:
+    """Split GR into slower division and death per day, as the `gr50` package does."""
+    live, live0, live_control = (pl.col(f"{name}_count") for name in ("cell", "time0", "control"))
+    dead, dead0 = pl.col("dead_count"), pl.col("time0_dead_count")
+    dead_control = pl.col("control_dead_count")
+
+    # Dead cells that detached were not counted, and those that broke up were counted twice.
+    least, most = 0.95 * (live0 + dead0), 1.15 * (live_control + dead_control)
+    raised = pl.when(live + dead < least).then(least.floor() - live + 1).otherwise(dead)
+    is_excessive = (live + dead > most) & pl.col("treatment").is_not_null()
+    lowered = pl.when(is_excessive).then((most.ceil() - live - 1).clip(0)).otherwise(dead)
+    points = points.with_columns(dead_count=raised).with_columns(dead_count=lowered)
+
+    def rates(alive: pl.Expr, died: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+        """Divisions and deaths per cell over the assay, in doublings."""
+        alive = pl.when(alive <= 0).then(1.0).otherwise(alive)
+        net = (alive / live0).log(2)
+        per_cell = pl.when(alive == live0).then(1 / (live0 * math.log(2)))
+        deaths = (died - dead0).clip(1) * per_cell.otherwise(net / (alive - live0))
+        return net + deaths, deaths
+
+    divisions, deaths = rates(live, dead)
+    control_divisions, control_deaths = rates(live_control, dead_control)
+    has_gr = pl.when(pl.col("gr").is_not_null())
+    return points.with_columns(
+        gr_static=has_gr.then(2 ** (divisions / control_divisions) - 1),
+        gr_toxic=has_gr.then(2 ** ((control_deaths - deaths) / (pl.col("duration_h") / 24)) - 1),
+    )

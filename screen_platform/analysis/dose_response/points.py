@@ -1,0 +1,150 @@
+"""Wells or a responses table, as the points that curves and synergy are computed from."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from screen_platform.analysis.dose_response.controls import with_controls, with_dead_counts
+from screen_platform.analysis.dose_response.growth import with_growth_rates
+from screen_platform.analysis.fitting.frames import (
+    Schema,
+    columns,
+    conform,
+    first_reason,
+    key_columns,
+)
+from screen_platform.analysis.keys import CONDITION, DRUG_SLOTS
+
+_GIVEN: Schema = {
+    **key_columns(CONDITION),
+    **columns(pl.String, "combination plate well replicate batch"),
+    **columns(pl.Float64, "cell_count control_count time0_count"),
+    **columns(pl.Float64, "dead_count control_dead_count time0_dead_count"),
+    **columns(pl.Float64, "relative_count inhibition_pct"),
+    **columns(pl.String, "reason gr_baseline"),
+}
+_MEASURED: Schema = {
+    **_GIVEN,
+    **columns(pl.Float64, "clock_h doubling_time_h"),
+    "is_first_read": pl.Boolean,
+}
+DOSE_POINTS: Schema = {
+    **_GIVEN,
+    **columns(pl.Float64, "control_doublings gr gr_static gr_toxic"),
+    "gr_reason": pl.String,
+}
+
+DOSES = [dose for _, dose, _ in DRUG_SLOTS]
+IS_FULLY_DOSED = pl.all_horizontal(
+    pl.col(drug).is_null() | (pl.col(dose) > 0).fill_null(False) for drug, dose, _ in DRUG_SLOTS
+)
+
+
+def dose_points(
+    wells: pl.DataFrame | None = None,
+    responses: pl.DataFrame | None = None,
+    *,
+    doubling_time_h: float | Mapping[str, float] | None = None,
+    duration_h: float | None = None,
+    dead_readouts: Mapping[str, str] | None = None,
+    min_doublings: float = 0.2,
+) -> pl.DataFrame:
+    """One row per row of `responses`, and per reading of a titrated or combined drug in `wells`.
+
+    A row that cannot be used stays, with `reason` (no relative count) or `gr_reason` (no GR).
+    `doubling_time_h` is one value or one per cell line; a column of that name overrides it.
+    `duration_h` stands in for a missing `time_h`. `dead_readouts` maps live to dead readouts.
+    """
+    parts = []
+    if wells is not None and (drugs := _titrated_or_combined(wells)).len():
+        parts.append(_from_wells(wells, drugs, dead_readouts or {}))
+    if responses is not None and not responses.is_empty():
+        parts.append(_from_responses(responses))
+    if not parts:
+        return pl.DataFrame(schema=DOSE_POINTS)
+
+    is_plausible = (pl.col("relative_count").abs() <= 1e6).fill_null(False)
+    reason = pl.coalesce(
+        first_reason((~IS_FULLY_DOSED, "a dose is missing or negative")),
+        "reason",
+        first_reason((~is_plausible, "over a million times the control")),
+    )
+    relative = pl.when(reason.is_null()).then("relative_count")
+    points = pl.concat(parts).with_columns(
+        # Converting nM leaves 0.30000000000000004 uM, which is not another dose than 0.3.
+        pl.col(DOSES).round_sig_figs(12),
+        reason=reason,
+        relative_count=relative,
+        inhibition_pct=100 * (1 - relative),
+    )
+    points = with_growth_rates(
+        points, doubling_time_h=doubling_time_h, duration_h=duration_h, min_doublings=min_doublings
+    )
+    points = conform(points, DOSE_POINTS)
+    return points.sort([column.name for column in points if column.count()])
+
+
+_IS_TREATED = pl.col("role").is_in(["sample", "positive"]) & pl.any_horizontal(pl.col(DOSES) > 0)
+
+
+def _titrated_or_combined(wells: pl.DataFrame) -> pl.Series:
+    """The drugs that are given at several doses, or together with another dosed drug."""
+    treated = wells.lazy().filter(_IS_TREATED)
+    is_combined = pl.sum_horizontal(pl.col(DOSES).is_not_null()) > 1
+    slots = pl.concat(
+        treated.select(drug=drug, dose=pl.col(dose).round_sig_figs(12), is_combined=is_combined)
+        for drug, dose, _ in DRUG_SLOTS
+    )
+    drugs = slots.drop_nulls().group_by("drug")
+    chosen = drugs.agg(is_chosen=(pl.col("dose").n_unique() > 1) | pl.col("is_combined").any())
+    return chosen.filter("is_chosen").collect()["drug"]
+
+
+def _from_wells(
+    wells: pl.DataFrame, drugs: pl.Series, dead_readouts: Mapping[str, str]
+) -> pl.DataFrame:
+    # Selecting first keeps annotation columns from shadowing the ones computed here.
+    wells = conform(
+        wells,
+        {
+            **key_columns(CONDITION),
+            **columns(pl.String, "combination plate well replicate batch role plate_split"),
+            **columns(pl.Float64, "signal doubling_time_h"),
+            **columns(pl.Boolean, "is_reference is_masked"),
+        },
+    )
+    wells = with_dead_counts(with_controls(wells), dead_readouts)
+    has_drug = pl.any_horizontal(pl.col(drug).is_in(drugs.implode()) for drug, _, _ in DRUG_SLOTS)
+    signal, control = pl.col("signal"), pl.col("control_count")
+    points = wells.filter(_IS_TREATED & has_drug).with_columns(
+        clock_h="time_h",
+        time_h=pl.coalesce("read_h", "time_h"),
+        cell_count=signal,
+        relative_count=signal / control,
+        reason=first_reason(
+            (pl.col("is_masked"), "masked"),
+            (signal.is_null(), "no value"),
+            (control.is_null(), "no vehicle wells on the plate"),
+            (control <= 0, "the control is not above zero"),
+        ),
+    )
+    return conform(points, _MEASURED)
+
+
+def _from_responses(responses: pl.DataFrame) -> pl.DataFrame:
+    count, control = pl.col("cell_count"), pl.col("control_count")
+    percent = pl.coalesce("viability_pct", 100 - pl.col("inhibition_pct"))
+    is_counted = count.is_not_null() & control.is_not_null()
+    is_untreated = pl.col("dose").eq_missing(0) & pl.col("treatment_2").is_null()
+    points = conform(responses, {**_MEASURED, "viability_pct": pl.Float64}).with_columns(
+        pl.when(~is_untreated).then(pl.col(DRUG_SLOTS[0])),
+        clock_h="time_h",
+        relative_count=pl.when(is_counted).then(count / control).otherwise(percent / 100),
+        reason=first_reason(
+            (count < 0, "a negative count"),
+            (is_counted & (control <= 0), "the control is not above zero"),
+            (percent.is_null() & count.is_null(), "no value"),
+            (percent.is_null() & control.is_null(), "no control count"),
+        ),
+    )
+    return conform(points, _MEASURED)

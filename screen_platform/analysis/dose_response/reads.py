@@ -1,0 +1,78 @@
+"""Match the reads of time courses across plates whose clocks differ."""
+
+import numpy as np
+import polars as pl
+
+from screen_platform.analysis.fitting.frames import Schema, columns, conform
+
+START_WINDOW_H = 6.0
+"""A first read this soon after treatment stands for time 0."""
+MAX_READ_SPAN_H = 4.0
+
+READS: Schema = {
+    "plate": pl.String,
+    **columns(pl.Float64, "time_h read_h"),
+    **columns(pl.Boolean, "is_first_read is_endpoint"),
+}
+
+
+def align_reads(wells: pl.DataFrame, *, endpoint_h: float | None = None) -> pl.DataFrame:
+    """One row per plate and time of each time course: a plate whose wells are read repeatedly.
+
+    `read_h` is the time shared by the matching reads of all plates. `is_endpoint` marks each
+    plate's read nearest `endpoint_h` after the start, or its last read if that is not set.
+    """
+    time = pl.col("time_h")
+    timed = wells.select("plate", "well", "readout", "time_h").drop_nulls("time_h")
+    repeated = timed.filter(pl.len().over("plate", "well", "readout") > 1)
+    if repeated.is_empty():
+        return pl.DataFrame(schema=READS)
+    reads = (
+        timed.select("plate", "time_h")
+        .unique()
+        .join(repeated, on="plate", how="semi")
+        .sort("plate", "time_h")
+        .with_columns(first=time.min().over("plate"), interval=time.diff().median().over("plate"))
+    )
+
+    # An imager reads its plates in turn. A plate that starts a whole round later has missed a
+    # read, or follows another schedule: shifting its clock would pool unlike exposures.
+    first = pl.col("first")
+    is_in_turn = first - first.min() < (0.75 * pl.col("interval")).clip(None, START_WINDOW_H)
+    origin = first.filter(is_in_turn & (time == first)).quantile(0.5, "lower")
+    aligned = time - pl.when(is_in_turn).then(first - origin).otherwise(0.0)
+    reads = reads.with_columns(
+        aligned=aligned.round(6), start=pl.when(origin <= START_WINDOW_H).then(origin).otherwise(0)
+    ).sort("aligned", "plate")
+    reads = reads.with_columns(read_h=_shared_times(reads)).sort("plate", "time_h")
+
+    exposure = pl.col("aligned") - pl.col("start")
+    distance = -exposure if endpoint_h is None else (exposure - endpoint_h).abs()
+    return conform(
+        reads.with_columns(
+            is_first_read=time == first,
+            is_endpoint=(distance.rank("ordinal") == 1).over("plate"),
+        ),
+        READS,
+    )
+
+
+def _shared_times(reads: pl.DataFrame) -> pl.Series:
+    """Split the sorted times at their widest gaps until each part is one round of reads."""
+    times, intervals = reads["aligned"].to_numpy(), reads["interval"].to_numpy()
+    plates = reads["plate"].rank("dense").to_numpy()
+    shared = np.empty(len(times))
+    parts = [(0, len(times))]
+    while parts:
+        low, high = parts.pop()
+        span = times[high - 1] - times[low]
+        is_one_round = (
+            span < min(intervals[low:high].min() / 2, MAX_READ_SPAN_H)
+            and len(np.unique(plates[low:high])) == high - low
+        )
+        if span == 0 or is_one_round:
+            shared[low:high] = times[(low + high - 1) // 2]
+        else:
+            cut = low + 1 + int(np.diff(times[low:high]).argmax())
+            parts += [(low, cut), (cut, high)]
+    return pl.Series(shared)

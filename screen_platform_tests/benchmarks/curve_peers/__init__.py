@@ -1,0 +1,68 @@
+"""Run the curve-fitting peers in an environment of their own, and time ourselves beside them."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+HERE = Path(__file__).parent
+ENVIRONMENT = HERE.parents[2] / ".venv-peers"
+PYTHON = ENVIRONMENT / "bin/python"
+SEED = 20250117
+
+
+def prepare_environment():
+    uv = shutil.which("uv")
+    if not PYTHON.exists():
+        create = [uv, "venv", "-q", "-p", sys.executable] if uv else [sys.executable, "-m", "venv"]
+        subprocess.run([*create, ENVIRONMENT], check=True)
+    install = [uv, "pip", "install", "-p", PYTHON] if uv else [PYTHON, "-m", "pip", "install"]
+    subprocess.run([*install, "-q", "-r", HERE / "requirements.txt"], check=True)
+
+
+def peer_count(description, default):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--sample", type=int, default=default, help="how many the peers are timed on; 0 for all"
+    )
+    return parser.parse_args().sample
+
+
+def seeded_sample(table, key, count):
+    """The rows of `count` values of `key`, and the factor from their time to the whole table's."""
+    every = table[key].unique().sort()
+    chosen = every.sample(count, seed=SEED) if 0 < count < len(every) else every
+    print(f"Peers run on {len(chosen):,} of {len(every):,} (seed {SEED}); times are scaled to all.")
+    return table.filter(pl.col(key).is_in(chosen.implode())), len(every) / len(chosen)
+
+
+def run_peer(script, table):
+    """What the script prints. Its `seconds` leave out imports and reading the table."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        table.write_csv(path)
+        return json.loads(subprocess.check_output([PYTHON, HERE / script, path]))
+
+
+def time_ours(analyse):
+    """The median of five runs, after one that loads the compiled code."""
+    analyse()
+    seconds = []
+    for _ in range(5):
+        start = time.perf_counter()
+        analyse()
+        seconds.append(time.perf_counter() - start)
+    print(f"screen_platform: {statistics.median(seconds):.3f} s on {os.cpu_count()} cores")
+    return statistics.median(seconds)
+
+
+def print_ratio(peer, seconds, ours, target):
+    print(f"{peer}: {seconds:.1f} s, {seconds / ours:.0f}x ours (target {target}x)")
