@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import polars as pl
 
 from screen_platform.analysis.dose_response.reads import START_WINDOW_H, align_reads
-from screen_platform.analysis.keys import READING
+from screen_platform.analysis.keys import PLATE_GROUP, READING
 
-SHARING_CONTROLS = ["plate", "cell_line", "plate_split", "readout"]
+COURSE = [key for key in PLATE_GROUP if key != "time_h"]
 CULTURE = ["cell_line", "batch", "readout"]
 
 
@@ -27,8 +27,8 @@ def with_controls(wells: pl.DataFrame) -> pl.DataFrame:
 
     vehicles = wells.filter("is_reference")
     for source, by, name in (
-        (vehicles, [*SHARING_CONTROLS, "time_h"], "control_count"),
-        (vehicles.filter("is_first_read"), SHARING_CONTROLS, "first_count"),
+        (vehicles, PLATE_GROUP, "control_count"),
+        (vehicles.filter("is_first_read"), COURSE, "first_count"),
     ):
         wells = wells.join(trimmed_means(source, by, name), on=by, how="left", nulls_equal=True)
     wells = _with_time0_plates(wells, time0)

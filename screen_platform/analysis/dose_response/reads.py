@@ -24,6 +24,8 @@ def align_reads(wells: pl.DataFrame, *, endpoint_h: float | None = None) -> pl.D
     """
     time = pl.col("time_h")
     timed = wells.select("plate", "well", "readout", "time_h").drop_nulls("time_h")
+    plates = timed.group_by("plate").agg(is_reread=time.min() < time.max()).filter("is_reread")
+    timed = timed.join(plates, on="plate", how="semi")
     repeated = timed.filter(pl.len().over("plate", "well", "readout") > 1)
     if repeated.is_empty():
         return pl.DataFrame(schema=READS)

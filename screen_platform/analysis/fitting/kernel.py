@@ -16,10 +16,14 @@ compiled = njit(cache=True, nogil=True, error_model="numpy")
 Limits = tuple[float, float, float, float, float, float, float, float]
 """Lower and upper limits of start, end, log EC50 and log slope."""
 
+Fit = tuple[float, float, float, float, float]
+"""Start, end, log EC50, slope and residual sum of squares."""
+
 GRID_SLOPES = 6
-MINIMA_PER_SLOPE = 2
+MAX_MIDPOINTS = 400
 WORTH_DESCENDING = 1.5
 """A grid minimum is descended unless its cost is this many times the best grid cost."""
+SAME_BASIN = 0.4
 MAX_STEPS = 100
 
 
@@ -30,18 +34,13 @@ def clip(value: float, low: float, high: float) -> float:
 
 @compiled
 def asymptotes(
-    progress: Floats, y: Floats, w: Floats, limits: Limits
-) -> tuple[float, float, float]:
-    """The best start and end within their limits, and the residual sum of squares."""
-    aa = ab = bb = ay = by = 0.0
-    for i in range(len(y)):
-        b = progress[i]
-        a = 1.0 - b
-        aa += w[i] * a * a
-        ab += w[i] * a * b
-        bb += w[i] * b * b
-        ay += w[i] * a * y[i]
-        by += w[i] * b * y[i]
+    aa: float, ab: float, bb: float, ay: float, by: float, limits: Limits
+) -> tuple[float, float]:
+    """The best start and end within their limits.
+
+    The arguments are weighted sums of products: b is a curve's progress from start to end at
+    each dose, a is 1 - b, and y is the response.
+    """
     aa += 1e-200
     bb += 1e-200
     start = limits[0]
@@ -51,22 +50,28 @@ def asymptotes(
         free_end = (by * aa - ay * ab) / determinant if is_solvable else by / (ab + bb)
         # The cost is convex: the best end for the clipped start of the clipped end is optimal.
         start = clip((ay - clip(free_end, limits[2], limits[3]) * ab) / aa, limits[0], limits[1])
-    end = clip((by - start * ab) / bb, limits[2], limits[3])
-    rss = 0.0
-    for i in range(len(y)):
-        residual = start + (end - start) * progress[i] - y[i]
-        rss += w[i] * residual * residual
-    return start, end, rss
+    return start, clip((by - start * ab) / bb, limits[2], limits[3])
 
 
 @compiled
 def evaluate(
     mid: float, log_hill: float, x: Floats, y: Floats, w: Floats, limits: Limits, progress: Floats
 ) -> tuple[float, float, float]:
+    """The best start and end, and their residual sum of squares. Fills `progress`."""
     hill = math.exp(log_hill)
+    aa = ab = bb = ay = by = rss = 0.0
     for i in range(len(y)):
-        progress[i] = 1.0 / (1.0 + math.exp(hill * (mid - x[i])))
-    return asymptotes(progress, y, w, limits)
+        progress[i] = b = 1.0 / (1.0 + math.exp(hill * (mid - x[i])))
+        a = 1.0 - b
+        aa += w[i] * a * a
+        ab += w[i] * a * b
+        bb += w[i] * b * b
+        ay += w[i] * a * y[i]
+        by += w[i] * b * y[i]
+    start, end = asymptotes(aa, ab, bb, ay, by, limits)
+    for i in range(len(y)):
+        rss += w[i] * (start + (end - start) * progress[i] - y[i]) ** 2
+    return start, end, rss
 
 
 @compiled
@@ -116,13 +121,22 @@ def derivatives(
 
 @compiled
 def descend(
-    mid: float, log_hill: float, x: Floats, y: Floats, w: Floats, limits: Limits, progress: Floats
-) -> tuple[float, float, float, float, float]:
-    """Damped Newton steps to the nearest minimum: start, end, midpoint, slope and cost."""
+    mid: float,
+    log_hill: float,
+    best: Fit,
+    x: Floats,
+    y: Floats,
+    w: Floats,
+    limits: Limits,
+    progress: Floats,
+) -> Fit:
+    """Damped Newton steps to the nearest minimum, or until it is clear that this is `best`."""
     start, end, rss = evaluate(mid, log_hill, x, y, w, limits, progress)
     damping = 1e-3
     for _ in range(MAX_STEPS):
         hill = math.exp(log_hill)
+        if rss >= best[4] and abs(mid - best[2]) * hill + abs(hill / best[3] - 1.0) < SAME_BASIN:
+            break
         gm, gt, mm, mt, tt = derivatives((start, end, mid, hill), x, y, w, limits, progress)
         if (mid <= limits[4] and gm > 0.0) or (mid >= limits[5] and gm < 0.0):
             gm = mm = mt = 0.0
@@ -156,39 +170,47 @@ def descend(
 
 @compiled
 def scan(
-    log_hill: float, x: Floats, y: Floats, w: Floats, limits: Limits, work: Floats, minima: Floats
+    log_hill: float, x: Floats, y: Floats, w: Floats, limits: Limits, grid: Floats, minima: Floats
 ) -> None:
-    """Walk the midpoint at one slope; keep the lowest minima as rows of cost, midpoint, slope."""
+    """Try midpoints at one slope; keep the lowest minima as rows of cost, midpoint and slope."""
     hill = math.exp(log_hill)
     # Further than 4 / slope from the doses, a curve no longer changes its shape over them.
     overshoot = max(0.0, limits[5] - 4.0 / hill)
     low, high = limits[4] + overshoot, limits[5] - overshoot
-    steps = int(clip((high - low) * max(hill, 1.0) / 0.9, 4.0, 400.0))
-    stride = (high - low) / steps
-    growth = math.exp(hill * stride)
-    progress, odds = work[0], work[1]
+    count = int(clip((high - low) * max(hill, 1.0) / 0.9, 4.0, MAX_MIDPOINTS - 1.0)) + 1
+    stride = (high - low) / (count - 1)
+    growth, factor = math.exp(hill * stride), 1.0
+    for j in range(count):
+        grid[0, j], grid[1, j], grid[2, j], grid[3, j] = factor, 0.0, 0.0, 0.0
+        factor *= growth
+    total = sum_y = yy = 0.0
     for i in range(len(y)):
-        odds[i] = math.exp(max(hill * (low - x[i]), -700.0))
-    for rank in range(MINIMA_PER_SLOPE):
-        minima[rank, 0] = math.inf
-    before = previous = math.inf
-    for step in range(steps + 2):
-        cost = math.inf
-        if step <= steps:
-            for i in range(len(y)):
-                progress[i] = 1.0 / (1.0 + odds[i])
-                odds[i] *= growth
-            cost = asymptotes(progress, y, w, limits)[2]
-        if previous < before and previous <= cost:
-            worst = 0
-            for rank in range(MINIMA_PER_SLOPE):
-                if minima[rank, 0] > minima[worst, 0]:
-                    worst = rank
-            if previous < minima[worst, 0]:
-                minima[worst, 0] = previous
-                minima[worst, 1] = min(low + (step - 1) * stride, high)
-                minima[worst, 2] = log_hill
-        before, previous = previous, cost
+        odds, weight, wy = math.exp(max(hill * (low - x[i]), -700.0)), w[i], w[i] * y[i]
+        total, sum_y, yy = total + weight, sum_y + wy, yy + wy * y[i]
+        if x[i] > -math.inf:
+            for j in range(count):  # innermost, so that the processor takes several at once
+                b = 1.0 / (1.0 + odds * grid[0, j])
+                grid[1, j] += weight * b
+                grid[2, j] += weight * b * b
+                grid[3, j] += wy * b
+    for j in range(count):
+        bb, by = grid[2, j], grid[3, j]
+        ab, ay = grid[1, j] - bb, sum_y - by
+        aa = max(total - 2.0 * ab - bb, 0.0)
+        start, end = asymptotes(aa, ab, bb, ay, by, limits)
+        cost = yy + start * (start * aa + 2.0 * (end * ab - ay)) + end * (end * bb - 2.0 * by)
+        grid[0, j] = max(cost, 1e-14 * yy)  # below that is rounding error
+
+    minima[0, 0] = minima[1, 0] = before = math.inf
+    for j in range(count):
+        cost = grid[0, j]
+        if cost < before and (j == count - 1 or cost <= grid[0, j + 1]):
+            worse = int(minima[1, 0] > minima[0, 0])
+            if cost < minima[worse, 0]:
+                minima[worse, 0] = cost
+                minima[worse, 1] = min(low + j * stride, high)
+                minima[worse, 2] = log_hill
+        before = cost
 
 
 @compiled
@@ -196,27 +218,31 @@ def fit_curves(
     first: int, stop: int, edges: Ints, xs: Floats, ys: Floats, ws: Floats, box: Floats, out: Floats
 ) -> None:
     """Fit curves `first` to `stop` into the columns of `out`, which keep NaN on failure."""
-    longest = 0
+    # Views of a shared array share a reference count, which threads would fight over.
+    offset, size = edges[first], edges[stop] - edges[first]
+    own = np.empty((4, size))
+    for i in range(size):
+        own[0, i], own[1, i], own[2, i] = xs[offset + i], ys[offset + i], ws[offset + i]
+    progress = own[3]
+    grid = np.empty((4, MAX_MIDPOINTS))
+    minima = np.empty((2 * GRID_SLOPES, 3))
     for curve in range(first, stop):
-        longest = max(longest, edges[curve + 1] - edges[curve])
-    work = np.empty((2, longest))
-    minima = np.empty((GRID_SLOPES * MINIMA_PER_SLOPE, 3))
-    for curve in range(first, stop):
-        low, high = edges[curve], edges[curve + 1]
-        x, y, w, b = xs[low:high], ys[low:high], ws[low:high], box[curve]
+        low, high = edges[curve] - offset, edges[curve + 1] - offset
+        x, y, w, b = own[0, low:high], own[1, low:high], own[2, low:high], box[curve]
         limits = (b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7])
         for row in range(GRID_SLOPES):
             # Steep curves have more local minima, so the slopes crowd at the steep end.
             log_hill = b[7] + (b[6] - b[7]) * (row / (GRID_SLOPES - 1)) ** 1.4
-            scan(log_hill, x, y, w, limits, work, minima[row * MINIMA_PER_SLOPE :])
-        best_on_grid = best = math.inf
+            scan(log_hill, x, y, w, limits, grid, minima[2 * row :])
+        best_on_grid = math.inf
         for row in range(len(minima)):
             best_on_grid = min(best_on_grid, minima[row, 0])
+        best = (math.nan, math.nan, math.nan, math.nan, math.inf)
         for row in range(len(minima) - 1, -1, -1):
             if minima[row, 0] <= WORTH_DESCENDING * best_on_grid < math.inf:
-                fit = descend(minima[row, 1], minima[row, 2], x, y, w, limits, work[0])
+                fit = descend(minima[row, 1], minima[row, 2], best, x, y, w, limits, progress)
                 # Of equally good curves the shallowest, which comes first, claims the least.
-                if fit[4] < best * (1.0 - 1e-9) - 1e-18:
-                    best = fit[4]
+                if fit[4] < best[4] * (1.0 - 1e-9) - 1e-18:
+                    best = fit
                     for parameter in range(5):
                         out[parameter, curve] = fit[parameter]

@@ -65,7 +65,7 @@ def fit_sigmoids(
     """Fit one curve to each segment, within limits that are shared or given per curve.
 
     Doses ascend within a segment and the last is above zero; dose 0 is `-inf`. Equal limits fix
-    a parameter. Points of weight 0 leave the fit but still count towards the tested range.
+    a parameter.
     """
     fitted = np.full((5, len(curves)), np.nan)
     if len(curves) == 0:
