@@ -1,0 +1,1 @@
+"""Comparisons on a samples x features matrix; see docs/methods/comparison.md."""
