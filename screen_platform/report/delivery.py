@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from screen_platform.screen.settings import Settings
+from screen_platform.tables import TABLES
+from screen_platform.tables.columns import empty
 
 
 @dataclass(frozen=True)
@@ -18,3 +20,7 @@ class Delivery:
     empty; `runs` and `run_inputs` hold the latest run only."""
     outdated_because: str | None = None
     """Set when the input can no longer be read, so that the tables are from an earlier one."""
+
+    def rows(self, name: str) -> pl.DataFrame:
+        """A table that was not delivered has no rows."""
+        return self.tables[name] if name in self.tables else empty(TABLES[name])

@@ -1,0 +1,1 @@
+"""What the client gets: one offline HTML report and one Excel workbook."""

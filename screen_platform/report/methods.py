@@ -1,0 +1,197 @@
+"""The methods, written from the settings and from what the analysis did with them."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from screen_platform.analysis.keys import CONTEXT
+from screen_platform.analysis.labels import control_name
+from screen_platform.analysis.viability.bins import bin_labels, viability_readout
+from screen_platform.analysis.viability.normalise import ENOUGH_NEGATIVES
+from screen_platform.problems import counted, listing
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.reasons import why_undefined
+from screen_platform.report.wording import context_name
+
+SCORE_NAMES = {
+    "z_samples": "the robust Z-score to the samples",
+    "z_negative": "the robust Z-score to the plate's negative control",
+    "b_score": "the B-score",
+}
+
+
+def write_methods(delivery: Delivery) -> dict[str, str]:
+    """Paragraphs by title. A step that left no rows is not described."""
+    return {
+        title: " ".join(sentences(delivery))
+        for title, table, sentences in (
+            ("Data", "normalised_wells", _data),
+            ("Normalisation", "normalised_wells", _normalisation),
+            ("Quality control", "plate_qc", _quality),
+            ("Scores", "well_scores", _scores),
+            ("Hits", "hits", _hits),
+            ("Viability bins", "well_scores", _viability),
+            ("Replicates", "replicate_agreement", _replicates),
+            ("Outliers", "well_outliers", _outliers),
+        )
+        if delivery.rows(table).height
+    }
+
+
+def hit_rule(delivery: Delivery) -> str:
+    rule = delivery.settings.hits
+    return (
+        f"A down hit has a mean score of −{rule.z:g} or less and a mean fold of {rule.fold_below:g} "
+        f"or less; an up hit, a mean score of {rule.z:g} or more and a mean fold of "
+        f"{rule.fold_above:g} or more."
+    )
+
+
+def _distinct(values: pl.Series) -> list[str]:
+    distinct = values.drop_nulls().unique().sort()
+    return [f"{value:g}" if isinstance(value, float) else str(value) for value in distinct]
+
+
+def _controls(wells: pl.DataFrame) -> str:
+    return listing(_distinct(wells.select(control_name()).to_series()))
+
+
+def _data(delivery: Delivery) -> Iterator[str]:
+    wells = delivery.rows("normalised_wells")
+    yield (
+        f"The analysis covers {counted(wells['plate'].n_unique(), 'plate')} of "
+        f"{' or '.join(_distinct(wells['plate_size']))} wells, with "
+        f"{counted(wells['value'].count(), 'reading')}."
+    )
+    for column, title in (
+        ("readout", "Readouts"),
+        ("cell_line", "Cell lines"),
+        ("time_h", "Hours of treatment"),
+        ("split", "Kept apart"),
+    ):
+        if values := _distinct(wells[column]):
+            yield f"{title}: {listing(values)}."
+    for role in ("negative", "positive"):
+        yield f"{role.capitalize()} controls: {_controls(wells.filter(role=role)) or 'none'}."
+    if n := int(wells["is_masked"].sum()):
+        yield f"Masks removed {counted(n, 'reading')} from every calculation."
+
+
+def _normalisation(delivery: Delivery) -> Iterator[str]:
+    wells = delivery.rows("normalised_wells")
+    yield "Wells were normalised within each plate, cell line, time and readout."
+    if n := wells.filter(pl.col("signal").is_not_null(), role="blank")["plate"].n_unique():
+        yield f"The median of the blank wells was subtracted first, on {counted(n, 'plate')}."
+    folded = wells.lazy().drop_nulls("fold").select("plate", "normalised_to").unique().collect()
+    baselines = {
+        "negative": f"reference negative control ({_controls(wells.filter('is_reference'))})",
+        "samples": "sample wells",
+    }
+    for method, baseline in baselines.items():
+        if n := folded.filter(normalised_to=method).height:
+            yield f"On {counted(n, 'plate')}, fold is the signal over the median of the {baseline}."
+            if method == "samples" and delivery.settings.normalise == "auto":
+                yield (
+                    "The samples serve where a library plate has fewer than "
+                    f"{ENOUGH_NEGATIVES} negative control wells."
+                )
+    if n := wells["plate"].n_unique() - folded["plate"].n_unique():
+        yield f"Fold is undefined on {counted(n, 'plate')} without a usable baseline."
+    if wells["inhibition_pct"].count():
+        yield (
+            "Percent inhibition runs from 0 at that baseline to 100 at the median of the strongest "
+            "positive control, or else at the blanks."
+        )
+    if reason := why_undefined(delivery).get("inhibition_pct"):
+        yield f"Percent inhibition is {_extent(wells['inhibition_pct'])}: {reason}."
+
+
+def _extent(values: pl.Series) -> str:
+    return "undefined for some wells" if values.count() else "not given"
+
+
+def _quality(delivery: Delivery) -> Iterator[str]:
+    qc = delivery.settings.qc
+    yield (
+        "Plate statistics use raw values; screen statistics use fold, pooled over plates. "
+        "Z′ = 1 − 3 (SD negative + SD positive) / |mean negative − mean positive|; robust Z′ uses "
+        "medians and MADs; SSMD is the difference in means over the root of the summed variances. "
+        f"Z′ is excellent from {qc.z_prime_excellent:g}, good from {qc.z_prime_warn:g} and "
+        f"acceptable from {qc.z_prime_fail:g}. A plate fails on Z′ below {qc.z_prime_fail:g}, a "
+        f"negative control CV above {qc.cv_fail_pct:g}%, no usable baseline or, where there are too "
+        f"few wells for Z′, a killing control with fold above {qc.failed_positive_fold:g}. It has a "
+        f"warning on Z′ below {qc.z_prime_warn:g}, a negative control CV of {qc.cv_warn_pct:g}% or "
+        f"more, a positive control CV above {qc.cv_fail_pct:g}% unless its fold is below "
+        f"{qc.lethal_fold:g}, or an edge effect or stripe of at least {100 * qc.spatial_effect:g}%. "
+        "Plates were also checked for rotation and for a control well that is dead throughout. "
+        "A failed plate stays in the results unless a decision excludes it."
+    )
+
+
+def _scores(delivery: Delivery) -> Iterator[str]:
+    scores, columns = delivery.rows("well_scores"), delivery.rows("normalised_wells").columns
+    groups = [name for name in delivery.settings.scores.group_by if name in columns]
+    groups = [name for name in groups if delivery.rows("normalised_wells")[name].count()]
+    within = ", ".join(["readout", *groups, *delivery.settings.split_by])
+    definitions = {
+        "z_samples": f"Z to samples takes them from the sample wells of all plates, by {within}.",
+        "z_negative": "Z to negatives takes them from the plate's reference negative control.",
+        "b_score": "The B-score is the residual of a median polish of the plate's raw sample "
+        "values, in MADs of those residuals.",
+        "loess": "The LOESS value is the raw value less a local quadratic surface through the "
+        "plate's samples; it does not enter the hit calls.",
+    }
+    yield "A robust Z-score is (fold − median) / MAD, with the MAD scaled by 1.4826."
+    yield from (text for name, text in definitions.items() if scores[name].count())
+    for name, reason in why_undefined(delivery).items():
+        if name in SCORE_NAMES:
+            yield f"T{SCORE_NAMES[name][1:]} is {_extent(scores[name])}: {reason}."
+    if delivery.settings.scores.b_score == "always":
+        yield (
+            "B-scores were asked for on every layout. They assume that most wells are inactive and "
+            "that position is unrelated to treatment, so on dilution plates they remove real effects."
+        )
+
+
+def _hits(delivery: Delivery) -> Iterator[str]:
+    used = delivery.rows("hits").select(*CONTEXT, "score_name").unique().sort(CONTEXT)
+    yield "Each treatment and dose was judged on the mean of its usable replicate wells."
+    for name in _distinct(used["score_name"]):
+        contexts = used.filter(score_name=name).select(context_name()).to_series().to_list()
+        where = "" if len(contexts) == used.height else f" for {listing(contexts)}"
+        yield f"The score{where} is {SCORE_NAMES[name]}."
+    yield hit_rule(delivery)
+    yield "A treatment with no usable well is not tested, and one with no score is not scored."
+
+
+def _viability(delivery: Delivery) -> Iterator[str]:
+    bins, readouts = delivery.settings.viability, _distinct(delivery.rows("well_scores")["readout"])
+    readout = viability_readout(readouts, bins.readout)
+    if readout is None:
+        yield "No readout was identified as viability, so there are no bins."
+        return
+    labels = bin_labels(bins.cuts, bins.labels)
+    cuts = ", ".join(f"{cut:g}" for cut in bins.cuts)
+    yield f"The fold of {readout} was cut at {cuts} into the bins {', '.join(labels)}."
+    if len(readouts) > 1:
+        yield f"Other readouts are marked unreliable where it is below {bins.cuts[0]:g}."
+
+
+def _replicates(delivery: Delivery) -> Iterator[str]:
+    yield (
+        "Agreement is the Pearson and Spearman correlation of fold over the treatments that two "
+        "replicates share."
+    )
+
+
+def _outliers(delivery: Delivery) -> Iterator[str]:
+    outliers = delivery.rows("well_outliers")
+    if not outliers["is_outlier"].count():
+        yield f"No well was assessed by robust PCA, which {outliers['note'][0]}."
+        return
+    yield (
+        "Robust projection-pursuit PCA (Croux and Ruiz-Gazen), with up to "
+        f"{counted(delivery.settings.outliers.components, 'component')}, compared the fold of "
+        f"sample wells across {outliers['compared_over'][0]}. A well is flagged if its score "
+        "distance or its orthogonal distance is beyond the 97.5% cut-off. No well is masked for it."
+    )

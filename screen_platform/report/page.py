@@ -1,0 +1,70 @@
+"""The report: one HTML file that needs no network."""
+
+import os
+from base64 import b64encode
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.packing import pack
+from screen_platform.report.privacy import without_folders
+from screen_platform.report.record import run_facts
+from screen_platform.report.sections import SECTIONS
+
+HERE = Path(__file__).parent
+SCRIPTS = ["core", "choosers", "table", "plots"]
+STYLES = ["page", "table", "print"]
+
+templates = Environment(
+    loader=FileSystemLoader(HERE),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters["thousands"] = "{:,}".format
+
+
+def write_report(delivery: Delivery, path: str | os.PathLike[str]) -> None:
+    delivery = without_folders(delivery)
+    shown = [(section, content) for section in SECTIONS if (content := section.content(delivery))]
+    tables = {name: table for _, content in shown for name, table in content.tables.items()}
+    blocks = {name: rows for _, content in shown for name, rows in content.data.items()}
+    blocks |= {name: table.rows for name, table in tables.items()}
+    names = [section.name for section, _ in shown]
+    script, plotly = _joined(SCRIPTS, names, "js"), _plotly()
+    page = templates.get_template("assets/page.html").generate(
+        delivery=delivery,
+        analysed=run_facts(delivery).get("Analysed"),
+        sections=shown,
+        columns={name: table.columns for name, table in tables.items()},
+        blocks=((name, pack(rows)) for name, rows in blocks.items()),
+        styles=_joined(STYLES, names, "css"),
+        script=script,
+        plotly=plotly,
+        allowed_scripts=" ".join(map(_policy_hash, (script, plotly))),
+    )
+    with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(page)
+
+
+def _joined(shared: list[str], sections: list[str], suffix: str) -> str:
+    files = [HERE / "assets" / f"{name}.{suffix}" for name in shared]
+    files += [file for name in sections for file in sorted(HERE.glob(f"sections/{name}.{suffix}"))]
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+
+
+def _plotly() -> str:
+    """Read from the package without importing it, which is slow."""
+    package = find_spec("plotly")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("the report needs the plotly package")
+    bundle = Path(package.origin).parent / "package_data" / "plotly.min.js"
+    return bundle.read_text(encoding="utf-8")
+
+
+def _policy_hash(script: str) -> str:
+    return f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"

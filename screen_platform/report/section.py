@@ -1,0 +1,62 @@
+"""What a section of the report is made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.listings import LISTINGS, is_figure
+from screen_platform.report.wording import heading
+
+
+@dataclass(frozen=True)
+class Table:
+    """A searchable, sortable, paged table. Its rows are the data block of the same name."""
+
+    title: str
+    description: str
+    columns: list[dict[str, Any]]
+    rows: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Content:
+    text: dict[str, Any] = field(default_factory=dict)
+    """Variables of the template."""
+    data: dict[str, pl.DataFrame] = field(default_factory=dict)
+    """Blocks that any script can `load` by name."""
+    tables: dict[str, Table] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Its template is `sections/<name>.html`; its script and styles, if any, lie beside that."""
+
+    name: str
+    title: str
+    content: Callable[[Delivery], Content | None]
+    """None leaves the section out."""
+
+
+def table(
+    delivery: Delivery, name: str, *, details: Sequence[str] = (), where: pl.Expr | None = None
+) -> dict[str, Table]:
+    """A listing by name, or nothing if it has no rows. `details` show when a row is opened."""
+    listing = LISTINGS[name]
+    rows = listing.rows(delivery)
+    rows = rows if where is None else rows.filter(where)
+    columns = [
+        {
+            "name": column.name,
+            "heading": heading(column.name),
+            "description": listing.describe(column.name),
+            "isNumber": column.dtype.is_numeric(),
+            "isFigure": is_figure(column),
+            "isCount": column.dtype.is_integer(),
+            "isDetail": column.name in details,
+        }
+        for column in rows
+    ]
+    return {name: Table(listing.title, listing.description, columns, rows)} if rows.height else {}

@@ -1,0 +1,77 @@
+"""The sections on the quality of plates, controls and replicates."""
+
+import polars as pl
+
+from screen_platform.analysis.keys import CONTEXT, READING
+from screen_platform.analysis.labels import treatment_name
+from screen_platform.analysis.viability.replicates import replicate_pairs
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.section import Content, table
+
+DETAILS = {
+    "plate_qc": [
+        *("flags", "robust_z_prime", "ssmd", "z_prime_grade"),
+        *("n_negative", "n_positive", "n_sample", "n_masked"),
+    ],
+    "plate_controls": ["is_top_dose", "n_masked", "median", "mad"],
+    "plate_control_pairs": ["is_top_dose"],
+    "screen_qc": ["is_top_dose"],
+    "screen_controls": ["is_top_dose", "n_masked", "median", "mad"],
+}
+
+
+def verdicts(delivery: Delivery) -> Content | None:
+    tables = {}
+    for name, details in DETAILS.items():
+        tables |= table(delivery, name, details=details)
+    failed = delivery.rows("plate_qc").filter(verdict="fail").sort("plate", maintain_order=True)
+    return Content({"failed": failed.to_dicts()}, tables=tables) if tables else None
+
+
+def distributions(delivery: Delivery) -> Content | None:
+    tables = table(delivery, "fold_distributions", details=["notch_low", "notch_high"])
+    return Content(tables=tables) if tables else None
+
+
+def replicates(delivery: Delivery) -> Content | None:
+    tables = table(delivery, "replicate_agreement")
+    if not tables:
+        return None
+    pairs = (
+        replicate_pairs(delivery.rows("normalised_wells"))
+        .with_columns(pl.col("fold", "fold_2").round_sig_figs(4), treatment=treatment_name())
+        .group_by(*CONTEXT, "replicate", "replicate_2", maintain_order=True)
+        .agg("treatment", "fold", "fold_2")
+    )
+    return Content(data={"replicate_pairs": pairs}, tables=tables)
+
+
+def outliers(delivery: Delivery) -> Content | None:
+    assessed = delivery.rows("well_outliers").drop_nulls("is_outlier")
+    if assessed.is_empty():
+        return None
+    same_well = [key for key in READING if key != "readout"]
+    contents = (
+        delivery.rows("normalised_wells")
+        .select(*same_well, treatment=treatment_name())
+        .unique(same_well, maintain_order=True)
+    )
+    figures = pl.col("pc1", "pc2", "score_distance", "orthogonal_distance").round_sig_figs(4)
+    points = (
+        assessed.join(contents, on=same_well, how="left", nulls_equal=True, maintain_order="left")
+        .group_by(CONTEXT, maintain_order=True)
+        .agg("plate", "well", "treatment", "is_outlier", figures)
+    )
+    text = {
+        "over": assessed["compared_over"][0],
+        "n_assessed": assessed.height,
+        "n_flagged": assessed["is_outlier"].sum(),
+        "n_unassessed": delivery.rows("well_outliers").height - assessed.height,
+    }
+    flagged = table(
+        delivery,
+        "well_outliers",
+        where=pl.col("is_outlier"),
+        details=["is_outlier", "compared_over", "note"],
+    )
+    return Content(text, {"pca_points": points}, flagged)

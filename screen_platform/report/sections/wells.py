@@ -1,0 +1,67 @@
+"""The sections that draw every well."""
+
+import polars as pl
+
+from screen_platform.analysis.geometry import PLATE_SHAPES, ROW_NAMES
+from screen_platform.analysis.labels import treatment_name
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.section import Content
+
+READ = ["plate", "readout", "cell_line", "time_h"]
+"""The wells of one thumbnail."""
+
+
+def heat_maps(delivery: Delivery) -> Content | None:
+    wells = delivery.rows("normalised_wells")
+    if wells.is_empty():
+        return None
+    data = {
+        "reads": _reads(wells),
+        "read_verdicts": delivery.rows("plate_qc").select(
+            *READ, "plate_split", "verdict", "reasons"
+        ),
+        "colour_scales": _colour_scales(wells),
+    }
+    return Content({"geometry": {"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES}}, data)
+
+
+def dot_plots(delivery: Delivery) -> Content | None:
+    """Draws the heat maps' `reads`."""
+    return Content() if delivery.rows("normalised_wells").height else None
+
+
+def _reads(wells: pl.DataFrame) -> pl.DataFrame:
+    """A row per plate, readout, cell line and time, with a list for each property of its wells."""
+    remark = pl.when("is_masked").then("mask_reason").otherwise(pl.coalesce("flag", "note"))
+    return (
+        wells.lazy()
+        .with_columns(
+            treatment=treatment_name(), remark=pl.when(pl.col("fold").is_null()).then(remark)
+        )
+        .group_by(*READ, "plate_size")
+        .agg(
+            "well",
+            "role",
+            "treatment",
+            "gene",
+            "value",
+            "is_masked",
+            "remark",
+            pl.col("fold").round_sig_figs(5),
+        )
+        .sort("readout", "cell_line", "time_h", "plate")
+        .collect()
+    )
+
+
+def _colour_scales(wells: pl.DataFrame) -> pl.DataFrame:
+    """White is the median of the samples, or of all wells where there is no sample."""
+    ends = []
+    for name in ("fold", "value"):
+        usable = pl.when(pl.col("signal").is_not_null()).then(name)
+        of_samples = usable.filter(pl.col("role") == "sample").median()
+        ends += [
+            pl.coalesce(of_samples, usable.median()).alias(f"{name}_median"),
+            usable.max().alias(f"{name}_maximum"),
+        ]
+    return wells.group_by("readout", "cell_line", maintain_order=True).agg(ends)

@@ -1,0 +1,77 @@
+"""The workbook's first sheet: verdict, contents, methods and record."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import Any
+
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.methods import write_methods
+from screen_platform.report.record import run_facts, settings_text
+from screen_platform.report.summary import Summary, summarise
+
+INK, RED = "#17313B", "#B3261E"
+TEXT_WIDTH = 120
+WRAPPED = {"text_wrap": True, "valign": "top"}
+STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 18, "font_color": INK},
+    "heading": {"bold": True, "font_size": 13, "font_color": INK, "bottom": 1},
+    "banner": {"bold": True, "font_size": 13, "font_color": "#FFFFFF", "bg_color": RED} | WRAPPED,
+    "pass": {"bold": True, "bg_color": "#E2F3E8"} | WRAPPED,
+    "warn": {"bold": True, "bg_color": "#FCF0D3"} | WRAPPED,
+    "fail": {"bold": True, "bg_color": "#FBE3E0"} | WRAPPED,
+    "text": WRAPPED,
+    "code": {"font_name": "Consolas", "font_size": 10},
+}
+FINDING_LABELS = {"fail": "Attention", "warn": "Caution", "info": "Note"}
+Line = tuple[str, str, str]
+"""Style, label and text."""
+
+
+def write_summary_sheet(book: Any, delivery: Delivery, contents: Sequence[tuple[str, str]]) -> None:
+    sheet = book.add_worksheet("Summary")
+    sheet.hide_gridlines(2)
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(1, 1, TEXT_WIDTH)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    formats = {name: book.add_format(style) for name, style in STYLES.items()}
+    for row, (style, *texts) in enumerate(_lines(delivery, contents)):
+        for column, text in enumerate(texts):
+            # XlsxWriter would take text between <r> and </r> for its own markup.
+            sheet.write_string(row, column, text + " " * text.endswith("</r>"), formats[style])
+        size = STYLES[style].get("font_size", 11)
+        lines = ceil(len(texts[1]) * size / 11 / TEXT_WIDTH) if style != "code" else 1
+        sheet.set_row(row, min(409, max(1, lines) * size * 1.35 + 3))
+
+
+def _lines(delivery: Delivery, contents: Sequence[tuple[str, str]]) -> Iterator[Line]:
+    summary = summarise(delivery)
+    if delivery.outdated_because is not None:
+        stale = "These results are from an earlier input. Do not rely on them."
+        yield "banner", "OUT OF DATE", f"{stale} {delivery.outdated_because}"
+    yield "title", "Screen", delivery.screen
+    yield summary.tone, "Verdict", summary.headline
+    yield from (("text", FINDING_LABELS[found.tone], found.text) for found in summary.findings)
+    blanks = "An empty cell is undefined or does not apply; it never means 0. See the note column."
+    parts = {
+        "Counts": list(_counts(summary)),
+        "Sheets": [*contents, ("Empty cells", blanks)],
+        "Methods": list(write_methods(delivery).items()),
+        "Record": list(run_facts(delivery).items()),
+    }
+    for title, pairs in parts.items():
+        if pairs:
+            yield from (("text", "", ""), ("heading", title, ""))
+            yield from (("text", label, text) for label, text in pairs)
+    yield from (("text", "", ""), ("heading", "Settings", ""))
+    yield from (("code", "", line) for line in settings_text(delivery).splitlines())
+
+
+def _counts(summary: Summary) -> Iterator[tuple[str, str]]:
+    verdicts = ", ".join(f"{len(plates):,} {name}" for name, plates in summary.plates.items())
+    yield "Plates", f"{summary.n_analysed:,} of {summary.n_plates:,} analysed: {verdicts}"
+    for row in summary.hit_counts:
+        names = ["down", "up", "inactive"] if row["scored"] else []
+        names += [name for name in ("not_tested", "not_scored") if row[name]]
+        counts = ", ".join(f"{row[name]:,} {name.replace('_', ' ')}" for name in names)
+        yield "Hits", f"{row['context']}: {counts}"

@@ -1,0 +1,56 @@
+"""How columns and groups are named for a reader."""
+
+import polars as pl
+
+from screen_platform.analysis.labels import joined, plain
+
+HEADINGS = {
+    "time_h": "Time (h)",
+    "n_replicates": "n",
+    "n": "n",
+    "n_masked": "Masked",
+    "n_negative": "Negative wells",
+    "n_positive": "Positive wells",
+    "n_sample": "Sample wells",
+    "n_outside": "Beyond whiskers",
+    "inhibition_pct": "Inhibition (%)",
+    "score_name": "Score used",
+    "qc_verdict": "Plate QC",
+    "z_samples": "Z to samples",
+    "z_negative": "Z to negatives",
+    "b_score": "B-score",
+    "viability_bin": "Viability",
+    "is_unreliable": "Reliability",
+    "z_prime": "Z′",
+    "robust_z_prime": "Robust Z′",
+    "z_prime_grade": "Z′ grade",
+    "ssmd": "SSMD",
+    "negative_cv_pct": "Negative CV (%)",
+    "cv_pct": "CV (%)",
+    "cv_grade": "CV grade",
+    "sd": "SD",
+    "mad": "MAD",
+    "q1": "Q1",
+    "q3": "Q3",
+    "pc1": "PC1",
+    "pc2": "PC2",
+    "pearson_r": "Pearson r",
+    "spearman_rho": "Spearman rho",
+    "replicate_2": "Against",
+    "score_group": "Group",
+    "sha256": "SHA-256",
+}
+
+
+def heading(column: str) -> str:
+    return HEADINGS.get(column) or column.removeprefix("is_").replace("_", " ").capitalize()
+
+
+def context_name(*further: str) -> pl.Expr:
+    """Such as `HeLa · 72 h · cell_count`."""
+    time = plain(pl.col("time_h")) + " h"
+    return joined(pl.col("cell_line"), time, pl.col("split", "readout", *further), separator=" · ")
+
+
+def verb(n: int, singular: str, plural: str) -> str:
+    return singular if n == 1 else plural

@@ -1,0 +1,115 @@
+"""The Excel workbook. XlsxWriter makes its frame, and the rows are streamed into that."""
+
+import os
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from io import BytesIO
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import polars as pl
+import xlsxwriter
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from screen_platform.problems import counted
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.listings import LISTINGS, is_figure
+from screen_platform.report.privacy import without_folders
+from screen_platform.report.sheet_rows import row_xml
+from screen_platform.report.summary_sheet import INK, RED, write_summary_sheet
+
+MOST_ROWS = 1_048_575
+"""Excel's limit, less the header."""
+ZIP64_CELLS = 30_000_000
+"""A sheet of more cells may pass 2 GB. Smaller ones avoid ZIP64, which some readers refuse."""
+ROUNDED = "[>=1000]0;[<=-1000]-0;0.000"
+AS_MEASURED = {"value", "signal", "mean", "sd", "median", "mad", "b_residual", "loess"}
+"""In the instrument's units, which may be too small for fixed decimals."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    description: str
+    rows: pl.DataFrame
+
+
+def write_workbook(delivery: Delivery, path: str | os.PathLike[str]) -> None:
+    delivery = without_folders(delivery)
+    sheets = list(_sheets(delivery))
+    frame = BytesIO()
+    is_outdated = delivery.outdated_because is not None
+    with xlsxwriter.Workbook(frame, {"in_memory": True}) as book:
+        header = book.add_format(
+            {"bold": True, "font_color": "#FFFFFF", "bg_color": RED if is_outdated else INK}
+        )
+        rounded = book.add_format({"num_format": ROUNDED})
+        contents = [(s.name, f"{s.description} ({counted(s.rows.height, 'row')})") for s in sheets]
+        write_summary_sheet(book, delivery, contents)
+        for sheet in sheets:
+            _lay_out(book.add_worksheet(sheet.name), sheet.rows, header, rounded)
+        for worksheet in book.worksheets() if is_outdated else []:
+            worksheet.set_tab_color(RED)
+            worksheet.set_header("&C&BOUT OF DATE")
+
+    parts = {f"xl/worksheets/sheet{n}.xml": sheet.rows for n, sheet in enumerate(sheets, start=2)}
+    with ZipFile(frame) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as target:
+        for name in source.namelist():
+            if (rows := parts.get(name)) is None:
+                target.writestr(name, source.read(name))
+                continue
+            is_huge = rows.height * rows.width > ZIP64_CELLS
+            with target.open(name, "w", force_zip64=is_huge) as part:
+                _write_behind(part, _filled(source.read(name), rows, header, rounded))
+
+
+def _sheets(delivery: Delivery) -> Iterator[Sheet]:
+    columns = []
+    for listing in LISTINGS.values():
+        rows = listing.rows(delivery)
+        for number, part in enumerate(rows.iter_slices(MOST_ROWS), start=1):
+            name = listing.title if number == 1 else f"{listing.title} ({number})"
+            yield Sheet(name, listing.description if number == 1 else "Continued.", part)
+        if rows.height:
+            columns += [(listing.title, name, listing.describe(name)) for name in rows.columns]
+    schema = dict.fromkeys(["sheet", "column", "description"], pl.String)
+    yield Sheet("Columns", "What each column means.", pl.DataFrame(columns, schema, orient="row"))
+
+
+def _is_rounded(column: pl.Series) -> bool:
+    return column.dtype.is_float() and is_figure(column) and column.name not in AS_MEASURED
+
+
+def _lay_out(worksheet: Any, rows: pl.DataFrame, header: Any, rounded: Any) -> None:
+    worksheet.freeze_panes(1, 1)
+    worksheet.autofilter(0, 0, rows.height, rows.width - 1)
+    worksheet.repeat_rows(0)
+    # XlsxWriter keeps only the formats that it sees used; this row is replaced later.
+    worksheet.write_blank(0, 0, None, header)
+    for index, column in enumerate(rows):
+        longest: Any = column.str.len_bytes().max() if column.dtype == pl.String else 9
+        width = max(len(column.name) + 4, min((longest or 0) + 2, 70))
+        worksheet.set_column(index, index, width, rounded if _is_rounded(column) else None)
+
+
+def _filled(xml: bytes, rows: pl.DataFrame, header: Any, rounded: Any) -> Iterator[bytes]:
+    before, after = re.split(rb"<sheetData>.*</sheetData>", xml)
+    extent = f'<dimension ref="A1:{xl_rowcol_to_cell(rows.height, rows.width - 1)}"/>'
+    yield re.sub(rb"<dimension [^>]*>", extent.encode(), before) + b"<sheetData>"
+    names = pl.DataFrame([rows.columns], orient="row")
+    yield from row_xml(names, [header.xf_index] * rows.width, first_row=1)
+    styles = [rounded.xf_index if _is_rounded(column) else 0 for column in rows]
+    yield from row_xml(rows, styles, first_row=2)
+    yield b"</sheetData>" + after
+
+
+def _write_behind(part: IO[bytes], chunks: Iterator[bytes]) -> None:
+    """Compresses each chunk while the next is made."""
+    with ThreadPoolExecutor(1) as compressor:
+        written = compressor.submit(part.write, next(chunks))
+        for chunk in chunks:
+            written.result()
+            written = compressor.submit(part.write, chunk)
+        written.result()
