@@ -40,5 +40,6 @@ class Analysis:
             return problems_table(screen.name, [*screen.problems, *remarks])
         if name not in RESULTS:
             raise KeyError(f"there is no table {name}; choose from {', '.join(self.names)}")
-        frames = {needed: self[needed] for needed in RESULTS[name].frames}
-        return RESULTS[name].compute(frames, screen.settings, screen.name)
+        result = RESULTS[name]
+        frames = {needed: self[needed] for needed in result.frames}
+        return result.compute(frames, screen.settings, screen.name)

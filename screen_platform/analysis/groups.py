@@ -11,7 +11,6 @@ def informative(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
 
 
 def group_ids(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
-    """0, 1, 2... in order of first appearance. Null is a value like any other."""
-    keys = informative(frame, keys)
-    groups = frame.select(keys).unique(maintain_order=True).with_row_index("_id")
-    return frame.select(keys).join(groups, on=keys, nulls_equal=True, maintain_order="left")["_id"]
+    """The index of the first row of each row's group. Null is a value like any other."""
+    rows = frame.select(_key=pl.struct(informative(frame, keys)).hash()).with_row_index("_id")
+    return rows.select(pl.col("_id").first().over("_key")).to_series()

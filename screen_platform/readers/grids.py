@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from screen_platform.analysis.geometry import MAX_COLUMNS, ROW_NAMES
 from screen_platform.problems import InputError, Problem
 from screen_platform.readers.blocks import Block, filled_cells, read_details
-from screen_platform.readers.sheets import Sheet
+from screen_platform.readers.sheets import GAP, Sheet
 
 ROW_LETTERS = {spelling: name for name in ROW_NAMES for spelling in (name, name.lower())}
 COLUMN_NUMBERS = {
@@ -52,9 +52,11 @@ def grid_header(row: list[str], next_row: list[str]) -> GridHeader | None:
 def read_grids(sheet: Sheet) -> list[Block]:
     """All grids, one below the other. Absent rows and columns shift nothing."""
     filled = [
-        (n, row) for n, row in zip(sheet.lines, sheet.rows, strict=True) if "".join(row).strip()
+        (line, record.split(GAP))
+        for line, record in zip(sheet.lines, sheet.records, strict=True)
+        if record.strip()
     ]
-    found: list[tuple[GridHeader, list[list[str]], list[Row]]] = []
+    found: list[tuple[GridHeader, list[str], list[Row]]] = []
     between: list[Row] = []
     for (line, row), (_, next_row) in zip(filled, [*filled[1:], (0, [])], strict=True):
         if header := grid_header(row, next_row):
@@ -63,7 +65,7 @@ def read_grids(sheet: Sheet) -> list[Block]:
                     "the column numbers are interrupted. Put grids below, not beside, each other."
                 )
                 raise InputError(Problem(message, sheet.file, line))
-            found.append((header, [cells for _, cells in between], []))
+            found.append((header, [GAP.join(cells) for _, cells in between], []))
             between = []
         elif found and _row_letter(row, found[-1][0].side):
             _refuse_unlettered(between, found[-1][0], sheet)
@@ -85,26 +87,27 @@ def _refuse_unlettered(rows: list[Row], header: GridHeader, sheet: Sheet) -> Non
             raise InputError(Problem(message, sheet.file, line))
 
 
-def _to_block(sheet: Sheet, header: GridHeader, above: list[list[str]], rows: list[Row]) -> Block:
+def _to_block(sheet: Sheet, header: GridHeader, above: list[str], rows: list[Row]) -> Block:
     width = len(header.numbers)
     suffixes = [f"{number:02}" for number in header.numbers]
-    wells, cells, lines, overflowing = [], [], [], set()
+    records, lines = [], []
     for line, row in rows:
         letter, values = _row_letter(row, header.side), row[header.side + 1 :]
-        wells += [f"{letter}{suffix}" for suffix in suffixes]
-        cells += values[:width] + [""] * (width - len(values))
+        # Readers print a label after each row, so only a further number is a cell too many.
+        surplus = "".join(GAP + cell for cell in values[width:] if cell.strip().isdigit())
+        values = values[:width] + [""] * (width - len(values))
+        records += [
+            f"{letter}{suffix}{GAP}{value}{surplus}"
+            for suffix, value in zip(suffixes, values, strict=True)
+        ]
         lines += [line] * width
-        # Readers print a label after each row, so only a further number is suspect.
-        if sheet.separator and any(cell.strip().isdigit() for cell in values[width:]):
-            overflowing.add(line)
     title = filled_cells(above[-1]) if above else []
     return Block(
         sheet,
         headers=["well", "value"],
-        columns=[wells, cells],
+        records=records,
         lines=lines,
         details=read_details(above),
-        overflowing_lines=overflowing,
         is_grid=True,
         corner=header.corner,
         heading=title[0] if len(title) == 1 else None,

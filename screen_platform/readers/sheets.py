@@ -1,4 +1,4 @@
-"""A text file or a workbook as rows of text cells."""
+"""A text file or a workbook as rows of text, whatever its separator and quoting."""
 
 import csv
 import io
@@ -23,13 +23,16 @@ from screen_platform.readers.text import WORKBOOK_SUFFIXES, check_size, read_byt
 
 MAX_CELLS = 50_000_000
 SEPARATORS = "\t;,"
+GAP = "\x1f"
+"""Between the cells of a record. It counts as white space, so an empty row strips to nothing."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     file: str
     """The name to show; it includes the sheet's where a workbook has several."""
-    rows: list[list[str]]
+    records: list[str]
+    """A row each. Polars splits them, as a Python list per row is slow and large."""
     lines: Sequence[int]
     title: str | None = None
     """The sheet's name, in a workbook of several sheets."""
@@ -43,40 +46,43 @@ def read_sheets(path: Path, name: str, only_sheet: str | None = None) -> list[Sh
         sheets = _read_workbook(read_bytes(path, name), name, only_sheet)
     else:
         sheets = [_split(read_text(path, name), name)]
-    sheets = [sheet for sheet in sheets if any("".join(row).strip() for row in sheet.rows)]
+    sheets = [sheet for sheet in sheets if any(map(str.strip, sheet.records))]
     if not sheets:
         raise InputError(Problem("the file is empty. Export it again, or remove it.", name))
     return sheets
 
 
 def _split(text: str, name: str) -> Sheet:
+    text = io.StringIO(text.replace(GAP, " "), newline=None).read()
     separator = _separator(text)
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    if text.count(separator) + text.count("\n") > MAX_CELLS:
+        raise InputError(Problem(f"the file holds more than {MAX_CELLS:,} cells. Split it.", name))
     lines: Sequence[int]
+    if '"' in text:
+        records, lines = _unquote(text, separator, name)
+    else:
+        records = text.replace(separator, GAP).removesuffix("\n").split("\n")
+        lines = range(1, len(records) + 1)
+    return Sheet(name, records, lines, separator=separator, ends_mid_line=text[-1:] != "\n")
+
+
+def _unquote(text: str, separator: str, name: str) -> tuple[list[str], list[int]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    records, lines = [], [1]
     try:
-        if '"' in text:
-            rows, lines = [], []
-            start = 1
-            for row in reader:
-                if any(_has_swallowed_rows(cell, separator) for cell in row):
-                    message = "a quote is opened and not closed. Remove it."
-                    raise InputError(Problem(message, name, start))
-                rows.append(row)
-                lines.append(start)
-                start = reader.line_num + 1
-        else:
-            rows = list(reader)
-            lines = range(1, len(rows) + 1)
+        for row in reader:
+            records.append(GAP.join(row))
+            if "\n" in records[-1] and any(_has_swallowed_rows(cell, separator) for cell in row):
+                raise csv.Error("it runs on into the next")
+            lines.append(reader.line_num + 1)
     except csv.Error as error:
         message = f"the row cannot be read ({error}). Look for a quote that is never closed."
-        raise InputError(Problem(message, name, reader.line_num)) from None
-    return Sheet(name, rows, lines, separator=separator, ends_mid_line=text[-1:] not in "\r\n")
+        raise InputError(Problem(message, name, lines[-1])) from None
+    return records, lines[:-1]
 
 
 def _has_swallowed_rows(cell: str, separator: str) -> bool:
     """A cell may hold a line break, but not lines that each look like a row."""
-    if "\n" not in cell:
-        return False
     later_lines = [line for line in cell.split("\n")[1:] if line]
     return bool(later_lines) and all(re.search(f"{separator}\\S", line) for line in later_lines)
 
@@ -135,7 +141,7 @@ def _read_workbook(content: bytes, name: str, only_sheet: str | None) -> list[Sh
     ]
 
 
-def _cells(workbook: CalamineWorkbook, title: str, name: str) -> list[list[str]]:
+def _cells(workbook: CalamineWorkbook, title: str, name: str) -> list[str]:
     sheet = workbook.get_sheet_by_name(title, load_merged_cells=True)
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
         message = f"sheet {title} spans more than {MAX_CELLS:,} cells. Delete the unused ones."
@@ -148,7 +154,7 @@ def _cells(workbook: CalamineWorkbook, title: str, name: str) -> list[list[str]]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         for row in rows[top : bottom + 1]:
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
-    return rows
+    return [GAP.join(row) for row in rows]
 
 
 def _as_text(cell: object) -> str:

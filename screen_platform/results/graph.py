@@ -10,6 +10,7 @@ import polars as pl
 
 from screen_platform.problems import Problem
 from screen_platform.screen.settings import Settings
+from screen_platform.tables import TABLES
 from screen_platform.tables.columns import conform
 
 Grain = Literal["plate", "screen"]
@@ -40,6 +41,10 @@ class Result:
         """The results, and the frames of the loaded screen, that it reads."""
         parameters = inspect.signature(self.function).parameters
         return [name for name, p in parameters.items() if p.annotation is pl.DataFrame]
+
+    @property
+    def upstream(self) -> list[str]:
+        return [name for name in (*self.frames, *self.after) if name in TABLES]
 
     @property
     def settings(self) -> list[str]:

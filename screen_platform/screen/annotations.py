@@ -3,7 +3,8 @@
 import polars as pl
 
 from screen_platform.problems import Problem
-from screen_platform.screen.columns import BOOKKEEPING, Needs, Table, read_tables, stack
+from screen_platform.screen.columns import Needs, Table, read_tables
+from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout import as_annotation, fill_from
@@ -53,7 +54,7 @@ def annotate(
                 rows, place = rows.rename({"plate": "layout"}), "layout"
             keys = [place, "well"] if place else ["well"]
         findings.take_errors(rows.with_columns(plate=pl.lit(None, pl.String)), "warning")
-        rows = rows.filter(pl.col("error").is_null()).drop(BOOKKEEPING).drop_nulls(keys)
+        rows = rows.filter(pl.col("_error").is_null()).drop(BOOKKEEPING).drop_nulls(keys)
         rows = rows.rename(
             {a: b for a, b in LIBRARY_NAMES.items() if a not in keys and b not in rows.columns},
             strict=False,

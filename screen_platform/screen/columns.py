@@ -1,24 +1,20 @@
-"""From a file's headers to our column names, and from many tables to one frame of text."""
+"""From a file's headers to our column names."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
-
-import numpy as np
-import polars as pl
 
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
-from screen_platform.readers.blocks import Block
+from screen_platform.readers.blocks import Block, filled_cells
 from screen_platform.readers.grids import read_grids
 from screen_platform.readers.long_tables import read_headerless, read_long_table
-from screen_platform.readers.sheets import Sheet, read_sheets
+from screen_platform.readers.sheets import GAP, Sheet, read_sheets
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.names import OTHER_SPELLINGS, OUR_COLUMNS, column_name
 from screen_platform.screen.settings import Settings
 
 DOSE_WITH_UNIT = re.compile(r"(?:dose|concentration|conc)(_[23])?_([fpnum]?m|[pnum]g_[mu]?l)")
-BOOKKEEPING = ["_table", "_file", "_line", "_separator", "error"]
+GRID_CELLS = [1]
 
 
 @dataclass
@@ -27,10 +23,21 @@ class Table:
 
     file: InputFile
     block: Block
-    columns: dict[str, Sequence[str]]
+    columns: dict[str, list[int]]
+    """The positions that make up each column; several are joined with an underscore."""
     constants: dict[str, str]
-    positions: dict[str, int]
-    """Where each column that kept its own name is in the block."""
+
+    @property
+    def own_columns(self) -> dict[str, int]:
+        """Those that are the user's and not ours, with their positions."""
+        return {name: at[0] for name, at in self.columns.items() if name not in OUR_COLUMNS and len(at) == 1}
+
+    def cells(self, name: str) -> set[str]:
+        """The different texts in a column. It is slow on long tables."""
+        if len(positions := self.columns.get(name, [])) < 2:
+            return self.block.cells(positions[0]) if positions else set()
+        rows = (record.split(GAP) for record in self.block.records)
+        return {"_".join(row[p].strip() for p in positions) for row in rows if len(row) > max(positions)}
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ def read_tables(
             tables.append(_named(block, file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
             tables += [
-                Table(file, grid, {"well": grid.columns[0]}, dict(file.source.constants), {})
+                Table(file, grid, {"well": [0]}, dict(file.source.constants))
                 for grid in grids
             ]
         else:
@@ -78,8 +85,7 @@ def read_tables(
 
 
 def _no_header(sheet: Sheet, needs: Needs) -> str:
-    widest = max(sheet.rows[:5], key=lambda row: sum(map(bool, row)))
-    cells = [cell.strip()[:40] for cell in widest if cell.strip()]
+    cells = [cell[:40] for cell in max(map(filled_cells, sheet.records[:5]), key=len)]
     wanted = min(needs.choices[0])
     return (
         f"no header with {needs.wording}. It starts with: {listing(cells)}."
@@ -99,7 +105,6 @@ def position_of(column: str, headers: Sequence[str]) -> int | None:
 
 
 def _name_columns(headers: list[str], file: InputFile, settings: Settings) -> dict[str, list[int]]:
-    """The positions that make up each column; several are joined with an underscore."""
     spelled = [column_name(header) for header in headers]
     named: dict[str, list[int]] = {}
     moved: set[int] = set()
@@ -127,19 +132,12 @@ def _name_columns(headers: list[str], file: InputFile, settings: Settings) -> di
 
 
 def _named(block: Block, file: InputFile, settings: Settings) -> Table:
-    table = Table(file, block, {}, dict(file.source.constants), {})
+    table = Table(file, block, {}, dict(file.source.constants))
     for name, positions in _name_columns(block.headers, file, settings).items():
         if name.partition("__")[0] in OUR_COLUMNS and "__" in name:
             message = f"two columns are called {block.headers[positions[0]]}. Rename or remove one."
             raise InputError(Problem(message, block.sheet.file))
-        if len(positions) == 1:
-            cells = block.columns[positions[0]]
-        else:
-            parts = zip(*(map(str.strip, block.columns[p]) for p in positions), strict=True)
-            cells = ["_".join(part) if all(part) else "" for part in parts]
-        name = place_column(table, name, cells)
-        if name not in OUR_COLUMNS and len(positions) == 1:
-            table.positions[name] = positions[0]
+        place_column(table, name, positions)
     absent = [
         column
         for theirs in file.source.columns.values()
@@ -153,63 +151,10 @@ def _named(block: Block, file: InputFile, settings: Settings) -> Table:
     return table
 
 
-def place_column(table: Table, name: str, cells: Sequence[str]) -> str:
-    """Adds a column and returns its name. `dose_nm` is a dose column with a constant unit."""
+def place_column(table: Table, name: str, positions: list[int]) -> None:
+    """`dose_nm` is a dose column with a constant unit."""
     match = DOSE_WITH_UNIT.fullmatch(name)
     if match and (dose := f"dose{match[1] or ''}") not in table.columns:
         table.constants[f"dose_unit{match[1] or ''}"] = match[2].replace("_", "/")
         name = dose
-    elif name == "error":
-        name = "error_"
-    table.columns[name] = cells
-    return name
-
-
-def stack(
-    tables: Sequence[Table], missing: Collection[str], *, empty: str | None = None
-) -> pl.DataFrame:
-    """One frame of trimmed text, with the `BOOKKEEPING` columns that place each row.
-
-    An absent column is null. An empty cell, or one of the `missing` placeholders, is `empty`.
-    """
-    sizes = [len(table.block.lines) for table in tables]
-    index = pl.Series("_table", np.repeat(np.arange(len(tables), dtype=np.uint32), sizes))
-
-    def per_table(name: str, values: list[str | None]) -> pl.Series:
-        return pl.Series(name, values, pl.String).gather(index)
-
-    lines = chain.from_iterable(table.block.lines for table in tables)
-    columns = [
-        index,
-        per_table("_file", [table.block.sheet.file for table in tables]),
-        pl.Series("_line", np.fromiter(lines, np.int64, len(index))),
-        per_table("_separator", [table.block.sheet.separator or "" for table in tables]),
-    ]
-    for name in dict.fromkeys(name for t in tables for name in (*t.columns, *t.constants)):
-        column = per_table(name, [table.constants.get(name) for table in tables])
-        if any(name in table.columns for table in tables):
-            cells: list[str | None] = []
-            for table, size in zip(tables, sizes, strict=True):
-                cells += table.columns.get(name) or repeat(None, size)
-            text = pl.lit(pl.Series(cells, dtype=pl.String)).str.strip_chars()
-            # A measurement keeps its placeholder, which becomes its flag.
-            is_empty = text == "" if name == "_cell" else text.is_in(["", *missing])
-            column = pl.select(
-                pl.when(is_empty)
-                .then(pl.coalesce(column, pl.lit(empty, pl.String)))
-                .otherwise(pl.coalesce(text, column))
-                .alias(name)
-            ).to_series()
-        columns.append(column)
-    return pl.DataFrame(columns).with_columns(error=_overflow_errors(tables))
-
-
-def _overflow_errors(tables: Sequence[Table]) -> pl.Expr:
-    places = [f"{i}:{line}" for i, t in enumerate(tables) for line in t.block.overflowing_lines]
-    if not places:
-        return pl.lit(None, pl.String)
-    message = (
-        "the row has more cells than the header. "
-        "Quote cells that hold the separator, such as a decimal comma, or name the extra column."
-    )
-    return pl.when(pl.format("{}:{}", "_table", "_line").is_in(places)).then(pl.lit(message))
+    table.columns[name] = positions

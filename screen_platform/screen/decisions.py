@@ -5,7 +5,8 @@ from collections.abc import Collection
 import polars as pl
 
 from screen_platform.problems import Problem, did_you_mean, listing
-from screen_platform.screen.columns import Needs, read_tables, stack
+from screen_platform.screen.columns import Needs, read_tables
+from screen_platform.screen.stacking import stack
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.names import loose_id
@@ -32,7 +33,7 @@ def read_decisions(files: list[InputFile], settings: Settings, findings: Finding
         is_by_position = (
             pl.any_horizontal(pl.col("^(row|column)$").is_not_null()) & pl.col("well").is_null()
         )
-        rows = rows.with_columns(error=pl.when(is_by_position).then(message).otherwise("error"))
+        rows = rows.with_columns(_error=pl.when(is_by_position).then(message).otherwise("_error"))
     return (
         findings.take_errors(rows)
         .select(*COLUMNS, file="_file", line="_line")

@@ -56,11 +56,11 @@ def parse_descriptions(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
 
 def parse_constants(settings: Settings) -> dict[str, str | None]:
     """The screen's `constants`, checked and spelled like the cells that they stand in for."""
-    place = {"_file": FILE_NAME, "_separator": ",", "error": None}
+    place = {"_file": FILE_NAME, "_separator": ",", "_error": None}
     cells = settings.constants | place
     row = pl.DataFrame([cells], schema=dict.fromkeys(cells, pl.String))
     parsed = parse_descriptions(row, settings).row(0, named=True)
-    if parsed["error"]:
+    if parsed["_error"]:
         raise InputError(Problem(f"constants: {parsed['error']}", FILE_NAME))
     return {annotation_name(name): value for name, value in parsed.items() if name not in place}
 

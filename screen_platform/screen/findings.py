@@ -28,12 +28,12 @@ class Findings:
                 self.held_back.setdefault(plate, (status, reason))
 
     def take_errors(self, rows: pl.DataFrame, severity: Severity = "error") -> pl.DataFrame:
-        """Reports the rows that have an `error`, against their `plate`, and returns the rest."""
-        if rows["error"].null_count() == rows.height:
+        """Reports the rows that have an `_error`, against their `plate`, and returns the rest."""
+        if rows["_error"].null_count() == rows.height:
             return rows
         bad = (
-            rows.filter(pl.col("error").is_not_null())
-            .group_by("_file", "_line", "error", maintain_order=True)
+            rows.filter(pl.col("_error").is_not_null())
+            .group_by("_file", "_line", "_error", maintain_order=True)
             .agg(plates=pl.col("plate").drop_nulls().unique(maintain_order=True))
             .sort("_file", "_line", maintain_order=True)
             .with_columns(
@@ -42,21 +42,21 @@ class Findings:
         )
         for (file, plate), place in bad.group_by("_file", "plate", maintain_order=True):
             for line, message, plates in (
-                place.select("_line", "error", "plates").head(MOST_PER_PLACE).rows()
+                place.select("_line", "_error", "plates").head(MOST_PER_PLACE).rows()
             ):
                 self.reject(plates, Problem(message, file, line, plate, severity))
             if (rest := place.slice(MOST_PER_PLACE)).height:
                 message = f"{rest.height:,} more rows have problems, from this line on."
                 plates = rest["plates"].explode().drop_nulls().unique()
                 self.reject(plates, Problem(message, file, rest["_line"][0], plate, severity))
-        return rows.filter(pl.col("error").is_null())
+        return rows.filter(pl.col("_error").is_null())
 
 
 def flag(condition: pl.Expr, message: pl.Expr) -> pl.Expr:
-    """The `error` column with this message added where the condition holds."""
+    """The `_error` column with this message added where the condition holds."""
     return pl.coalesce(
         pl.when(condition).then(
-            pl.concat_str("error", message, separator=" Also, ", ignore_nulls=True)
+            pl.concat_str("_error", message, separator=" Also, ", ignore_nulls=True)
         ),
-        "error",
-    ).alias("error")
+        "_error",
+    ).alias("_error")

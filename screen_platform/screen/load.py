@@ -11,7 +11,6 @@ from screen_platform.analysis.viability.design import is_library
 from screen_platform.problems import InputError, Problem
 from screen_platform.screen import completeness
 from screen_platform.screen.annotations import annotate, read_annotations
-from screen_platform.screen.columns import BOOKKEEPING
 from screen_platform.screen.decisions import apply_masks, excluded_plates, read_decisions
 from screen_platform.screen.descriptions import parse_constants
 from screen_platform.screen.files import KINDS, InputFile, find_files, natural_order
@@ -32,7 +31,7 @@ from screen_platform.screen.settings import Settings
 from screen_platform.screen.settings_file import read_settings
 from screen_platform.screen.wells import with_position
 
-MEASURED = ["readout", "value", "flag", "error"]
+MEASURED = ["readout", "value", "flag"]
 
 
 @dataclass(frozen=True)
@@ -183,7 +182,7 @@ def _frames(
         [p for p, (status, _) in plates.items() if status == "analysed"]
     )
     is_accepted, is_read = ~pl.col("plate").is_in(list(findings.held_back)), pl.col("_is_read")
-    public = pl.exclude("^_.*$", *BOOKKEEPING, "source_file")
+    public = pl.exclude("^_.*$", "source_file")
     return {
         "readings": wells.filter(is_read, is_accepted).select(
             "plate", "well", "readout", "time_h", "value", "flag", "source_file"

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from screen_platform.screen.columns import BOOKKEEPING, Needs, read_tables, stack
+from screen_platform.screen.columns import Needs, read_tables
+from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.descriptions import parse_descriptions
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag

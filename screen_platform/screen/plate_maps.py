@@ -3,19 +3,20 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import polars as pl
 
 from screen_platform.problems import InputError
 from screen_platform.screen.columns import (
-    BOOKKEEPING,
+    GRID_CELLS,
     DOSE_WITH_UNIT,
     WELLS,
     Table,
     place_column,
     read_tables,
-    stack,
 )
+from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.descriptions import ROLES, parse_descriptions
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
@@ -32,7 +33,7 @@ class PlateMaps:
     tables: list[Table] = field(default_factory=list)
     unreadable: list[tuple[InputFile, InputError]] = field(default_factory=list)
 
-    @property
+    @cached_property
     def plates(self) -> list[str]:
         return self._named_in("plate")
 
@@ -42,10 +43,7 @@ class PlateMaps:
         return self.plates + self._named_in("layout") or [t.file.stem for t in self.tables]
 
     def _named_in(self, column: str) -> list[str]:
-        cells = (
-            cell for table in self.tables for cell in dict.fromkeys(table.columns.get(column, ()))
-        )
-        return list(dict.fromkeys(filter(None, map(str.strip, cells))))
+        return sorted(set().union(*(table.cells(column) for table in self.tables)) - {""})
 
 
 def read_plate_maps(files: list[InputFile], settings: Settings, findings: Findings) -> PlateMaps:
@@ -148,7 +146,7 @@ def _scoped(tables: list[Table], scopes: _Scopes, settings: Settings) -> list[Ta
         if block.is_grid:
             is_alone = sum(other.file is table.file for other in tables) == 1
             place_column(
-                table, _grid_column(table, labels, scopes, settings, is_alone), block.columns[1]
+                table, _grid_column(table, labels, scopes, settings, is_alone), GRID_CELLS
             )
         scoped.append(table)
     return scoped
@@ -178,7 +176,7 @@ def _grid_column(
         and (name := column_name(own_labels[0])) not in ("", "plate", "layout")
     ):
         return name
-    cells = set(map(column_name, table.block.columns[1])) - {""}
+    cells = set(map(column_name, table.block.cells(GRID_CELLS[0])))
     return "role" if cells <= ROLES.keys() else "treatment"
 
 

@@ -1,15 +1,16 @@
 """Raw files to readings: a row per plate, well, readout and time."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from itertools import islice
 
 import polars as pl
 
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
-from screen_platform.screen.columns import WELLS, Table, position_of, read_tables, stack
+from screen_platform.screen.columns import GRID_CELLS, WELLS, Table, position_of, read_tables
+from screen_platform.screen.stacking import stack
 from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
@@ -72,14 +73,14 @@ def _measurement_columns(tables: list[Table], settings: Settings) -> set[str]:
     """Columns that hold mostly numbers in some file, so that a plate of overflows keeps its readout."""
     descriptive = {*NOT_MEASUREMENTS, *settings.split_by, *settings.scores.group_by}
     measured: set[str] = set()
+    seen: Counter[str] = Counter()
     for table in tables:
-        for name in table.positions.keys() - descriptive - measured:
-            cells = table.columns[name]
-            sample = list(
-                islice(filter(None, map(str.strip, cells[:: len(cells) // 200 + 1])), 200)
-            )
-            if sum(bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in sample) > len(sample) / 4:
-                measured.add(name)
+        for name, position in table.own_columns.items():
+            if name not in descriptive and name not in measured:
+                sample = table.block.cells(position, most=max(200 >> seen[name], 4))
+                seen[name] += 1
+                if sum(map(bool, map(LOOKS_NUMERIC.fullmatch, sample))) > len(sample) / 4:
+                    measured.add(name)
     return measured
 
 
@@ -104,7 +105,7 @@ def _per_readout(
     if block.is_grid:
         constants = grid_identity(table, of_file, constants, settings, known)
         return [
-            replace(table, columns=table.columns | {"_cell": block.columns[1]}, constants=constants)
+            replace(table, columns=table.columns | {"_cell": GRID_CELLS}, constants=constants)
         ]
 
     if "plate" in table.columns:
@@ -114,7 +115,7 @@ def _per_readout(
         constants["plate"] = settings.constants.get("plate") or plate_from_name(
             title or table.file.stem, known
         )
-    own = {name: block.headers[p] or name for name, p in table.positions.items()}
+    own = {name: block.headers[p] or name for name, p in table.own_columns.items()}
     if source.plate_columns:
         patterns = [pattern.casefold() for pattern in source.plate_columns]
         readout = constants.get("readout") or next(iter(settings.readouts), UNNAMED_READOUT)
@@ -126,7 +127,7 @@ def _per_readout(
     elif {"readout", "value"} <= table.columns.keys():
         chosen = [("value", {})]
     elif settings.readouts:
-        by_position = {p: name for name, p in table.positions.items()}
+        by_position = {p: name for name, p in table.own_columns.items()}
         chosen = [
             (by_position[position], {"readout": readout})
             for readout, wanted in settings.readouts.items()
@@ -149,9 +150,9 @@ def _per_readout(
         raise InputError(
             Problem(_no_measurements(list(own.values()), table, settings), block.sheet.file)
         )
-    unnamed = {f"column_{position + 1}" for position in table.positions.values()}
+    unnamed = {f"column_{position + 1}" for position in table.own_columns.values()}
     left_out = measured | unnamed | {name for name, _ in chosen}
-    carried = {name: cells for name, cells in table.columns.items() if name not in left_out}
+    carried = {name: at for name, at in table.columns.items() if name not in left_out}
     return [
         replace(
             table, columns=carried | {"_cell": table.columns[name]}, constants=constants | identity

@@ -50,7 +50,7 @@ def locate(text: str, settings: Settings) -> tuple[int, int]:
 
 
 def parse_wells(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Rewrites `well`, from itself or from `row` and `column`, and fills `error` where it cannot."""
+    """Rewrites `well`, from itself or from `row` and `column`, and fills `_error` where it cannot."""
     spellings = [pl.col("well")] if "well" in rows.columns else []
     if {"row", "column"} <= set(rows.columns):
         is_numbered = pl.col("row").str.contains(r"^\d")
@@ -71,8 +71,8 @@ def parse_wells(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     well = pl.col("well")
     return rows.drop("row", "column", strict=False).with_columns(
         well=well.replace_strict(names, default=None, return_dtype=pl.String),
-        error=pl.coalesce(
-            well.replace_strict(errors, default=None, return_dtype=pl.String), "error"
+        _error=pl.coalesce(
+            well.replace_strict(errors, default=None, return_dtype=pl.String), "_error"
         ),
     )
 

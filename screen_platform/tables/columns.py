@@ -6,6 +6,7 @@ import pandera.polars as pa
 import polars as pl
 
 Columns = dict[str, pa.Column]
+SQL_TYPES = {pl.String: "varchar", pl.Float64: "double", pl.Int64: "bigint", pl.Boolean: "boolean", pl.Datetime: "timestamp"}
 
 
 def text(description: str, *, required: bool = False, values: Sequence[str] = ()) -> pa.Column:
@@ -64,7 +65,11 @@ def annotation_columns(frame: pl.DataFrame, schema: pa.DataFrameSchema) -> list[
 
 
 def dtypes(schema: pa.DataFrameSchema) -> dict[str, pl.DataType]:
-    return {name: column.dtype.type for name, column in schema.columns.items()}
+    return dict(pl.Schema({name: column.dtype.type for name, column in schema.columns.items()}))
+
+
+def sql_types(schema: pa.DataFrameSchema) -> dict[str, str]:
+    return {name: SQL_TYPES[type(dtype)] for name, dtype in dtypes(schema).items()}
 
 
 def conform(frame: pl.DataFrame, schema: pa.DataFrameSchema, screen: str) -> pl.DataFrame:

@@ -52,26 +52,30 @@ def loess_surface(plates: Floats) -> Floats:
     for index, is_present in enumerate(~np.isnan(flat)):
         alike.setdefault(is_present.tobytes(), []).append(index)
     positions = np.indices(plates.shape[1:]).reshape(2, -1).T
-    distances = np.hypot(*(np.subtract.outer(axis, axis) for axis in positions.T))
+    squares = [np.subtract.outer(*[np.arange(n, dtype=float)] * 2) ** 2 for n in plates.shape[1:]]
+    cubed = (squares[0][:, None, :, None] + squares[1][None, :, None, :]).reshape(len(positions), -1)
+    cubed *= np.sqrt(cubed)
     for members in alike.values():
         is_present = ~np.isnan(flat[members[0]])
         surface[members] = (
-            flat[members][:, is_present] @ _smoother(positions, distances, is_present).T
+            flat[members][:, is_present] @ _smoother(positions, cubed, is_present).T
         )
     return surface.reshape(plates.shape)
 
 
 def _smoother(
-    positions: NDArray[np.intp], distances: Floats, is_present: NDArray[np.bool_]
+    positions: NDArray[np.intp], cubed_distances: Floats, is_present: NDArray[np.bool_]
 ) -> Floats:
     r, c = ((positions - positions[is_present].mean(axis=0)) / (positions.max() + 1)).T
     terms = np.column_stack([np.ones_like(r), r, c, r * r, c * c, r * c])
     known = terms[is_present]
-    reach = distances[:, is_present]
-    reach /= reach.max(axis=1, keepdims=True)
-    closeness = 1 - reach * reach * reach
-    weights = closeness * closeness * closeness
+    closeness = cubed_distances.compress(is_present, axis=1)
+    closeness /= -closeness.max(axis=1, keepdims=True)
+    closeness += 1
+    weights = np.square(closeness)
+    weights *= closeness
     moments = (weights @ (known[:, :, None] * known[:, None, :]).reshape(-1, 36)).reshape(-1, 6, 6)
     # A trace of ridge keeps layouts that cannot fix all six terms, such as two blocks, solvable.
     moments += np.eye(6) * 1e-15 * moments[:, :1, :1]
-    return weights * (np.linalg.solve(moments, terms[:, :, None])[:, :, 0] @ known.T)
+    weights *= np.matmul(np.linalg.solve(moments, terms[:, :, None])[:, :, 0], known.T, out=closeness)
+    return weights

@@ -1,0 +1,23 @@
+// Drop-down lists in a section's toolbar.
+
+/**
+ * Adds a list of `[text, value]` options, and returns a function that gives the chosen value.
+ * A single option is shown as plain text.
+ */
+function chooser(toolbar, label, options, onChange) {
+  const texts = options.map(([text]) => element("option", {}, text));
+  const select = element("select", { "aria-label": label, onchange: () => onChange() }, texts);
+  const control = options.length > 1 ? select : element("strong", {}, options[0][0]);
+  toolbar.append(element("label", {}, element("span", {}, label), control));
+  return () => options[select.selectedIndex][1];
+}
+
+/** Lets the reader choose among the groups of rows that agree in `keys`, and draws that group. */
+function drawChosenGroup(node, rows, keys, draw, nameOf = contextName) {
+  const options = [...groupBy(rows, keys).values()].map((group) => {
+    const shared = Object.fromEntries(keys.map((key) => [key, group[0][key]]));
+    return [nameOf(shared) || "All wells", group];
+  });
+  const chosen = chooser(node.querySelector(".toolbar"), "Showing", options, () => draw(chosen()));
+  return draw(chosen());
+}

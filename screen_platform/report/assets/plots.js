@@ -1,0 +1,92 @@
+// Plotly, started on first use, with the report's look.
+
+const ROLE_COLOURS = {
+  sample: "#7d8f99",
+  other: "#8a63b8",
+  blank: "#d99a1c",
+  negative: "#1f6fb5",
+  positive: "#c8372d",
+};
+const AXIS = { gridcolor: "#e9edef", linecolor: "#b9c3c8", zeroline: false, automargin: true };
+const GUIDE = { color: "#17313b", width: 1, dash: "dot" };
+
+/** Plotly reads tags and entities in any text. Every label from a user goes through this. */
+function plotText(...lines) {
+  const escape = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return lines.filter((line) => line != null).map((line) => escape(`${line}`)).join("<br>");
+}
+
+function axis(title, more = {}) {
+  return { ...AXIS, showline: true, title: { text: plotText(title), standoff: 10 }, ...more };
+}
+
+/** Draws into the section's `data-plot` element of that name. */
+function plot(node, name, traces, layout) {
+  if (!window.Plotly) {
+    document.head.append(element("script", {}, document.getElementById("plotly").textContent));
+  }
+  const look = {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#17313b" },
+    margin: { l: 60, r: 16, t: 36, b: 48 },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant" },
+    hovermode: "closest",
+    hoverlabel: { bgcolor: "#fff", bordercolor: "#b9c3c8", font: { color: "#17313b" } },
+  };
+  const options = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] };
+  const holder = node.querySelector(`[data-plot="${name}"]`);
+  return Plotly.react(holder, traces, { ...look, ...layout }, options).then(() => scaleOnPaper(holder));
+}
+
+/** Printing gives no time to redraw, so the drawing shrinks to the page as a picture would. */
+function scaleOnPaper(holder) {
+  const fit = () => {
+    for (const layer of holder.querySelectorAll(".main-svg")) {
+      layer.setAttribute("viewBox", `0 0 ${layer.getAttribute("width")} ${layer.getAttribute("height")}`);
+    }
+  };
+  holder.removeAllListeners("plotly_afterplot");
+  holder.on("plotly_afterplot", fit);
+  fit();
+}
+
+function extent(values) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const value of values) {
+    if (value != null) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  }
+  return [low, high];
+}
+
+const FEW_DOTS = 3000;
+
+/**
+ * A scatter trace of the points whose indices are in `among`. Of many points, only the first in
+ * each cell of a grid finer than a dot is drawn: the picture is the same, and no outlier is lost.
+ */
+function dots({ x, y, among = [...x.keys()], describe, name, colour, size = 5, grid = [200, 120] }) {
+  let drawn = among.filter((i) => x[i] != null && y[i] != null);
+  if (drawn.length > FEW_DOTS) {
+    const [column, row] = [x, y].map((values, side) => {
+      const [low, high] = extent(drawn.map((i) => values[i]));
+      return (i) => Math.round((grid[side] * (values[i] - low)) / (high - low || 1));
+    });
+    const taken = new Set();
+    drawn = drawn.filter((i) => {
+      const cell = column(i) * (grid[1] + 1) + row(i);
+      return !taken.has(cell) && taken.add(cell);
+    });
+  }
+  return {
+    type: "scatter",
+    mode: "markers",
+    name: plotText(name),
+    x: drawn.map((i) => x[i]),
+    y: drawn.map((i) => y[i]),
+    hovertext: drawn.map((i) => plotText(...describe(i))),
+    hoverinfo: "text",
+    marker: { color: colour, size, opacity: 0.7 },
+  };
+}
+
+/** A dotted line across the plot at this height. */
+const level = (y) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line: GUIDE });

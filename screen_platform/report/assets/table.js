@@ -1,0 +1,153 @@
+// A searchable, sortable, paged table over a block of columns.
+
+const COLUMNS = JSON.parse(document.getElementById("columns").textContent);
+const PAGE_ROWS = 15;
+const TONES = new Map(
+  Object.entries({
+    pass: ["pass", "excellent", "good", "analysed"],
+    warn: ["warn", "warning", "acceptable", "high", "waiting", "expected"],
+    fail: ["fail", "error", "unacceptable", "rejected"],
+    unknown: ["not tested", "not scored"],
+  }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
+);
+const GRADED = new Set(["verdict", "qc_verdict", "status", "severity", "cv_grade", "z_prime_grade"]);
+const SENTENCES = new Set(["note", "reason", "reasons", "message"]);
+
+const badge = (text, tone = TONES.get(text) ?? "", title = null) =>
+  element("span", { class: `badge ${tone}`, title }, text);
+
+async function showTable(holder, name) {
+  new Table(holder, COLUMNS[name]).show(await load(name));
+}
+
+class Table {
+  /** `cells` maps a column to a function from a row to its content. */
+  constructor(holder, columns, { cells = new Map(), pageRows = PAGE_ROWS } = {}) {
+    Object.assign(this, { cells, pageRows, order: null, allColumns: columns });
+    this.columns = columns.filter((column) => !column.isDetail);
+    this.details = columns.filter((column) => column.isDetail);
+    const attributes = { type: "search", placeholder: "Search", "aria-label": "Search" };
+    this.search = element("input", { ...attributes, oninput: () => this.select() });
+    this.toolbar = element("div", { class: "toolbar" }, this.search);
+    this.headers = this.columns.map((column) => this.header(column));
+    this.body = element("tbody");
+    this.pager = element("div", { class: "pager" });
+    const opener = this.details.length > 0 && element("th", { "aria-label": "Details" });
+    const head = element("thead", {}, element("tr", {}, opener, this.headers));
+    const scroller = element("div", { class: "scroller" }, element("table", {}, head, this.body));
+    holder.append(this.toolbar, scroller, this.pager);
+  }
+
+  /** `keep` takes a row's index. `whenEmpty` gives what stands in for no rows. */
+  show(data, keep = () => true, whenEmpty = () => "No row matches.") {
+    Object.assign(this, { data, whenEmpty, kept: indices(data).filter(keep) });
+    const isPlain = this.toolbar.children.length === 1;
+    this.toolbar.hidden = isPlain && this.kept.length <= this.pageRows;
+    this.select();
+  }
+
+  header(column) {
+    const onclick = () => {
+      const sign = this.order?.column === column ? -this.order.sign : 1;
+      this.order = { column, sign };
+      this.headers.forEach((cell) => cell.removeAttribute("aria-sort"));
+      cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+      this.select();
+    };
+    const button = element("button", { type: "button", onclick }, column.heading);
+    const cell = element("th", { class: this.classOf(column), title: column.description }, button);
+    return cell;
+  }
+
+  classOf(column) {
+    return column.isNumber ? "number" : SENTENCES.has(column.name) ? "sentence" : null;
+  }
+
+  select() {
+    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const texts = this.allColumns
+      .filter((column) => !column.isFigure && !(column.isDetail && column.name === "note"))
+      .map((column) => this.data[column.name])
+      .filter((values) => typeof values.find((value) => value != null) !== "boolean");
+    const has = (i, word) => texts.some((v) => v[i] != null && `${v[i]}`.toLowerCase().includes(word));
+    this.rows = this.kept.filter((i) => words.every((word) => has(i, word)));
+    if (this.order) this.sort(this.order);
+    this.turnTo(0);
+  }
+
+  /** Undefined values come last in either direction. */
+  sort({ column, sign }) {
+    const values = this.data[column.name];
+    const compare = column.isNumber ? (a, b) => a - b : naturalOrder;
+    this.rows.sort((i, j) => {
+      const [a, b] = [values[i], values[j]];
+      return a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b);
+    });
+  }
+
+  turnTo(first) {
+    const shown = this.rows.slice(first, first + this.pageRows);
+    const nothing = () => this.wideRow("nothing", this.whenEmpty());
+    const lines = shown.map((i) => this.line(rowAt(this.data, i)));
+    this.body.replaceChildren(...(lines.length ? lines : [nothing()]));
+    const [last, total] = [first + shown.length, this.rows.length];
+    const turn = (text, to, disabled) =>
+      element("button", { type: "button", disabled, onclick: () => this.turnTo(to) }, text);
+    const range = `${formatCount(first + 1)}–${formatCount(last)} of `;
+    const isPaged = total > this.pageRows;
+    this.pager.replaceChildren(element("span", {}, isPaged && range, counted(total, "row")));
+    if (isPaged) {
+      this.pager.append(
+        element("span", { class: "on-paper" }, "The workbook has every row."),
+        turn("Previous", first - this.pageRows, first === 0),
+        turn("Next", last, last === total),
+      );
+    }
+  }
+
+  wideRow(name, content) {
+    const cell = element("td", { colspan: this.columns.length + 1 }, content);
+    return element("tr", { class: name }, cell);
+  }
+
+  line(row) {
+    const cells = this.columns.map((column) =>
+      element(
+        "td",
+        { class: this.classOf(column), "data-column": column.name },
+        this.content(column, row),
+      ),
+    );
+    const line = element("tr", {}, cells);
+    if (this.details.length) line.prepend(element("td", { class: "opener" }, this.opener(line, row)));
+    return line;
+  }
+
+  opener(line, row) {
+    const fact = (column) =>
+      element("div", {}, element("dt", {}, column.heading), element("dd", {}, this.content(column, row)));
+    const onclick = () => {
+      const isOpen = button.getAttribute("aria-expanded") === "true";
+      button.setAttribute("aria-expanded", !isOpen);
+      if (isOpen) line.nextSibling.remove();
+      else line.after(this.wideRow("details", element("dl", {}, this.details.map(fact))));
+    };
+    const attributes = { type: "button", "aria-label": "Details", "aria-expanded": "false", onclick };
+    const button = element("button", attributes);
+    return button;
+  }
+
+  content(column, row) {
+    const value = row[column.name];
+    if (this.cells.has(column.name)) return this.cells.get(column.name)(row);
+    if (value == null) {
+      if (!column.isFigure) return element("span", { class: "muted" }, "–");
+      const title = row.note ?? row.reasons ?? column.description;
+      return element("span", { class: "undefined", title }, "undefined");
+    }
+    if (typeof value === "boolean") return value ? "yes" : "no";
+    if (column.isFigure) return column.isCount ? formatCount(value) : formatNumber(value);
+    if (column.name === "sha256") return element("code", {}, value);
+    return GRADED.has(column.name) ? badge(value) : `${value}`;
+  }
+}

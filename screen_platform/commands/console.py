@@ -1,0 +1,24 @@
+"""Print to the terminal. Users' text is never read as markup or as escape codes."""
+
+import re
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from screen_platform.problems import Problem
+
+STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def plain(text: object) -> str:
+    return CONTROL_CHARACTERS.sub(" ", str(text))
+
+
+def print_problems(problems: Sequence[Problem], to: Console = console) -> None:
+    for problem in problems:
+        to.print(Text.assemble((f"  {problem.severity}: ", STYLES[problem.severity]), plain(problem)))

@@ -1,0 +1,50 @@
+"""`sql`: query the warehouse, read-only."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+
+from screen_platform.commands.console import console, plain
+from screen_platform.home import Home
+from screen_platform.problems import InputError, Problem
+from screen_platform.warehouse.sql import connect
+
+# What a spreadsheet would run. A plain negative number is not among it.
+FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+
+
+def run_query(query: str, home: Home, output: str) -> None:
+    if not home.warehouse.exists():
+        message = "there is no warehouse yet. Run a screen first, or name the home with --home."
+        raise InputError(Problem(message, str(home.warehouse)))
+    try:
+        with connect(str(home.warehouse), read_only=True) as database:
+            if output == "table":
+                if (answer := database.sql(query)) is not None:
+                    answer.show(max_rows=200, max_width=console.width)
+                return
+            columns = [name for name, *_ in database.execute(query).description or []]
+            if output == "json":
+                for row in _rows(database):
+                    print(json.dumps(dict(zip(columns, row, strict=True)), default=str))
+            else:
+                writer = csv.writer(sys.stdout, lineterminator="\n")
+                writer.writerow(columns)
+                writer.writerows(map(_as_text, row) for row in _rows(database))
+    except duckdb.Error as error:
+        remedy = " Reopen that client read-only." if "Conflicting lock" in str(error) else ""
+        raise InputError(Problem(plain(error) + remedy)) from None
+
+
+def _rows(database: duckdb.DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
+    while batch := database.fetchmany(10_000):
+        yield from batch
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

@@ -1,0 +1,116 @@
+"""`run`: start a Dagster run for each screen that needs one, and say how it went."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from screen_platform.commands.console import console, errors, plain, print_problems
+from screen_platform.home import Home
+from screen_platform.problems import InputError, Problem, counted, listing
+from screen_platform.provenance import Inputs
+from screen_platform.screen.settings_file import FILE_NAME, read_settings
+from screen_platform.warehouse.ledger import read_ledger
+from screen_platform.warehouse.store import ScreenStore
+
+ALL_PUBLISHED, SOME_REJECTED, NOTHING_RAN = range(3)
+MOST_SHOWN = {"error": 100, "warning": 10, "info": 5}
+
+
+def run_screens(folders: Sequence[Path], home: Home) -> int:
+    """Returns the exit code."""
+    codes = set()
+    for folder in dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders):  # noqa: PTH100
+        folder = folder.parent if folder.name == FILE_NAME else folder
+        try:
+            codes.add(_run_screen(folder, ScreenStore(home, folder.name)))
+        except InputError as error:
+            console.print(f"{plain(folder.name)}: could not run", style="bold red")
+            print_problems(error.problems)
+            codes.add(NOTHING_RAN)
+    if codes != {NOTHING_RAN}:
+        console.print(f"Warehouse: {home.warehouse}")
+    return codes.pop() if len(codes) == 1 else SOME_REJECTED
+
+
+def _run_screen(folder: Path, store: ScreenStore) -> int:
+    if not (folder / FILE_NAME).exists() and not (store.state() and store.folder() == folder):
+        read_settings(folder)
+    store.home.create()
+    with store.locked():
+        store.claim(folder)
+    if _is_current(store):
+        return _summarise(store, "up to date, nothing to recompute", None)
+    columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(f"{plain(store.screen)}: starting Dagster", total=1)
+
+        def progress(doing: str, share: float) -> None:
+            bar.update(task, description=f"{plain(store.screen)}: {doing}", completed=share)
+
+        from screen_platform.pipeline.launch import run_screen
+
+        failure = run_screen(store.home, store.screen, progress)
+    return _summarise(store, "published", failure)
+
+
+def _is_current(store: ScreenStore) -> bool:
+    """Decided before Dagster is imported, which takes longer than everything else here."""
+    state, ledger = store.state(), read_ledger(store.home)
+    return bool(
+        state
+        and ledger
+        and state.is_complete
+        and ledger.files.get(store.screen) == state.files
+        and all(path.exists() for path in store.home.deliverables(store.screen).values())
+        and state.input_fingerprint == Inputs.of(store.folder()).fingerprint
+    )
+
+
+def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
+    with store.locked():
+        state = store.state()
+        assert state is not None
+        problem_rows, statuses, qc, hits = (
+            store.read(state, name) for name in ("problems", "plate_status", "plate_qc", "hits")
+        )
+    problems = [] if problem_rows is None else [Problem(**row) for row in problem_rows.drop("screen").to_dicts()]
+    has_errors = any(problem.severity == "error" for problem in problems)
+    is_explained = failure is None or any(p.message in failure or "blocking asset check" in failure for p in problems)
+    if not is_explained:
+        raise InputError(Problem(f"{failure}. The Dagster UI has the run's log."))
+    plates = Counter([] if statuses is None else statuses["status"])
+    if has_errors and not plates["analysed"]:
+        raise InputError(*problems)
+
+    console.print(f"{plain(store.screen)}: {headline}", style="bold yellow" if has_errors else "bold green")
+    console.print(f"  Plates:   {', '.join(f'{n:,} {status}' for status, n in plates.most_common())}")
+    if qc is not None:
+        console.print(f"  Plate QC: {_verdicts(qc)}")
+    if hits is not None:
+        console.print(f"  Hits:     {_hits(hits)}")
+    for severity, most in MOST_SHOWN.items():
+        of_severity = [problem for problem in problems if problem.severity == severity]
+        print_problems(of_severity[:most])
+        if len(of_severity) > most:
+            console.print(f"  and {len(of_severity) - most:,} more, in the problems table")
+    for name, path in store.home.deliverables(store.screen).items():
+        if path.exists():
+            console.print(f"  {name.title() + ':':9} {plain(path)}")
+    return SOME_REJECTED if has_errors else ALL_PUBLISHED
+
+
+def _verdicts(qc: pl.DataFrame) -> str:
+    failed, warned = (qc.filter(verdict=name)["plate"].unique(maintain_order=True).to_list() for name in ("fail", "warn"))
+    n_warned = len(set(warned) - set(failed))
+    counts = f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, {len(failed)} failed"
+    return f"{counts} ({plain(listing(failed))})" if failed else counts
+
+
+def _hits(hits: pl.DataFrame) -> str:
+    found = dict(hits.select(pl.coalesce("direction", "status")).to_series().value_counts().rows())
+    open_ends = [f", {found[status]:,} {status}" for status in ("not tested", "not scored") if status in found]
+    return f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, of {counted(hits.height, 'row')} in hits"

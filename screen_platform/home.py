@@ -1,0 +1,81 @@
+"""The folder that holds the warehouse, the reports and the platform's own records."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from screen_platform.problems import InputError, Problem
+
+FORMAT_VERSION = 1
+VARIABLE = "SCREEN_PLATFORM_HOME"
+DEFAULT = "screen_home"
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def at(cls, path: str | Path | None = None) -> "Home":
+        """Refuses a home that a newer version wrote. Creates nothing."""
+        home = cls(Path(path or os.environ.get(VARIABLE) or DEFAULT).expanduser().resolve())
+        if home._version_file.is_file():
+            version = home._version_file.read_text(errors="replace").strip()
+            if version != str(FORMAT_VERSION):
+                message = (
+                    f"this home has format version {version}, and this screen-platform reads "
+                    f"version {FORMAT_VERSION}. Upgrade screen-platform, or choose another home."
+                )
+                raise InputError(Problem(message, str(home.root)))
+        return home
+
+    def create(self) -> None:
+        for folder in (self.reports, self.screens, self.store, self.dagster):
+            folder.mkdir(parents=True, exist_ok=True)
+        if not self._version_file.exists():
+            with replacing(self._version_file) as draft:
+                draft.write_text(f"{FORMAT_VERSION}\n")
+
+    @property
+    def _version_file(self) -> Path:
+        return self.root / "format_version"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def screens(self) -> Path:
+        return self.root / "screens"
+
+    @property
+    def store(self) -> Path:
+        return self.root / "store"
+
+    @property
+    def dagster(self) -> Path:
+        return self.root / "dagster"
+
+    def deliverables(self, screen: str) -> dict[str, Path]:
+        """The client's files, by the name of their asset."""
+        return {"report": self.reports / f"{screen}.html", "workbook": self.reports / f"{screen}.xlsx"}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the file's place at once: a reader sees old or new."""
+    draft = path.with_name(f".draft-{uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

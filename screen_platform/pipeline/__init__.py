@@ -1,0 +1,1 @@
+"""Dagster assets, checks, jobs and sensors. No other package imports Dagster."""

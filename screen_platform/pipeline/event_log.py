@@ -1,0 +1,101 @@
+"""A faster SQLite event log. This file is the one use of Dagster's private API."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import sqlalchemy
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData as Target,
+)
+from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
+    SQLITE_BUSY_TIMEOUT_SECONDS,
+    SqliteEventLogStorage,
+)
+
+OPEN_SHARDS = 4
+
+
+class ReusingEventLog(SqliteEventLogStorage):
+    """Keeps its connections and schema lookups, which the stock log makes anew for every event.
+
+    The files are the stock ones, and a stock instance can open them.
+    """
+
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        self._connections: OrderedDict[str, sqlalchemy.Connection] = OrderedDict()
+        self._found: set[str] = set()
+        super().__init__(base_dir, inst_data)
+
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> "ReusingEventLog":
+        """`base_dir` is the Dagster home here, so that dagster.yaml holds no path and can move."""
+        return cls(str(Path(config_value["base_dir"], "history", "runs")), inst_data)
+
+    @contextmanager
+    def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
+        with self._db_lock:
+            connection = self._connections.pop(shard, None) or self._open(shard)
+            self._connections[shard] = connection
+            if len(self._connections) > OPEN_SHARDS:
+                self._connections.popitem(last=False)[1].close()
+            with connection.begin():
+                yield connection
+
+    def _open(self, shard: str) -> sqlalchemy.Connection:
+        engine = sqlalchemy.create_engine(
+            self.conn_string_for_shard(shard),
+            poolclass=sqlalchemy.NullPool,
+            connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS, "check_same_thread": False},
+        )
+        if shard not in self._initialized_dbs:
+            self._initdb(engine)
+            self._initialized_dbs.add(shard)
+        connection = engine.connect()
+        # With write-ahead logging this cannot corrupt the file; a power cut may lose the last events.
+        connection.exec_driver_sql("pragma synchronous = normal")
+        connection.commit()
+        return connection
+
+    def store_event(self, event: dg.EventLogEntry) -> None:
+        super().store_event(event)
+        # The UI follows a run by watching this file, which an open connection leaves untouched.
+        os.utime(self.path_for_shard(event.run_id))
+
+    def has_table(self, table_name: str) -> bool:
+        if table_name not in self._found and super().has_table(table_name):
+            self._found.add(table_name)
+        return table_name in self._found
+
+    def _has_asset_key_col_on_connection(self, conn: sqlalchemy.Connection, column_name: str) -> bool:
+        if column_name not in self._found and super()._has_asset_key_col_on_connection(conn, column_name):
+            self._found.add(column_name)
+        return column_name in self._found
+
+    def wipe(self) -> None:
+        self._close()
+        super().wipe()
+
+    def dispose(self) -> None:
+        self._close()
+        super().dispose()
+
+    def _close(self) -> None:
+        with self._db_lock:
+            while self._connections:
+                self._connections.popitem()[1].close()
+
+
+def latest_materialisations(instance: dg.DagsterInstance, asset: str, keys: list[str]) -> dict[str, Target]:
+    """By partition key: the pointer that ties a check to the materialisation just reported."""
+    records = instance.fetch_materializations(
+        dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=keys), limit=len(keys)
+    ).records
+    return {
+        str(record.partition_key): Target(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)
+        for record in reversed(records)
+    }

@@ -1,0 +1,38 @@
+"""Two partition sets: screens, and plates as `screen/plate`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import unquote
+
+import dagster as dg
+
+screens = dg.DynamicPartitionsDefinition(name="screens")
+plates = dg.DynamicPartitionsDefinition(name="plates")
+
+# Dagster forbids some of these in a key, and its UI reads others as list or range syntax.
+UNSAFE = re.compile(r"[%/|,\[\]\x00-\x1f]|\.(?=\.)")
+
+
+def screen_key(screen: str) -> str:
+    return UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", screen)
+
+
+def plate_key(screen: str, plate: str) -> str:
+    return f"{screen_key(screen)}/{screen_key(plate)}"
+
+
+def parse_key(key: str) -> tuple[str, str]:
+    """The screen, and the plate if the key has one."""
+    screen, _, plate = key.partition("/")
+    return unquote(screen), unquote(plate)
+
+
+def register(instance: dg.DagsterInstance, plates_by_screen: Mapping[str, Iterable[str]]) -> None:
+    """Makes these screens' partitions match their plates."""
+    wanted = dict.fromkeys(plate_key(screen, plate) for screen, names in plates_by_screen.items() for plate in names)
+    present = set(instance.get_dynamic_partitions("plates"))
+    instance.add_dynamic_partitions("screens", [screen_key(screen) for screen in plates_by_screen])
+    instance.add_dynamic_partitions("plates", [key for key in wanted if key not in present])
+    for key in present - wanted.keys():
+        if parse_key(key)[0] in plates_by_screen:
+            instance.delete_dynamic_partition("plates", key)

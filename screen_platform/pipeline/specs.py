@@ -1,0 +1,93 @@
+"""Dagster's view of each asset, all derived from schemas, results and SQL models."""
+
+import warnings
+from collections.abc import Iterable
+
+import dagster as dg
+
+from screen_platform.pipeline.partitions import plates, screens
+from screen_platform.results import RESULTS
+from screen_platform.results.refresh import BOOKS
+from screen_platform.tables import TABLES
+from screen_platform.tables.columns import sql_types
+from screen_platform.warehouse.models import load_models
+
+PLATE_ASSETS = [name for name, result in RESULTS.items() if result.grain == "plate"]
+DELIVERABLES = {
+    "report": "The client's report: one offline HTML file in the home's reports folder.",
+    "workbook": "The report's tables as an Excel workbook, beside it.",
+}
+FURTHER_CHECKS = {
+    "plate_qc": ("verdict", "Passes if the plate's QC verdict does. It blocks nothing."),
+    "plate_status": ("input_accepted", "Passes if no file or plate was rejected. It blocks nothing."),
+}
+
+
+def _deps(names: Iterable[str], *, from_screen: bool = True) -> list[dg.AssetDep]:
+    # Between the two partition sets Dagster's default mapping would reach no partition at all.
+    return [
+        dg.AssetDep(name, partition_mapping=dg.AllPartitionMapping() if from_screen and name in PLATE_ASSETS else None)
+        for name in names
+    ]
+
+
+def _table_spec(name: str) -> dg.AssetSpec:
+    schema, result = TABLES[name], RESULTS.get(name)
+    upstream = result.upstream if result else ["raw_plates"] if name == "plate_status" else ["plate_status"]
+    columns = [
+        dg.TableColumn(
+            column_name,
+            sql_types(schema)[column_name],
+            column.description,
+            dg.TableColumnConstraints(nullable=column.nullable),
+        )
+        for column_name, column in schema.columns.items()
+    ]
+    return dg.AssetSpec(
+        name,
+        description=schema.description,
+        deps=_deps(upstream, from_screen=name not in PLATE_ASSETS),
+        group_name=result.group if result else "records",
+        kinds={"polars", "duckdb"},
+        metadata={"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": name},
+    )
+
+
+def plate_specs() -> list[dg.AssetSpec]:
+    return [_table_spec(name) for name in PLATE_ASSETS]
+
+
+def screen_specs() -> list[dg.AssetSpec]:
+    models = [
+        dg.AssetSpec(
+            name,
+            description=f"{model.description}\n\n```sql\n{model.source}```",
+            deps=_deps(model.refs),
+            group_name=model.layer,
+            kinds={"sql", "duckdb"},
+            metadata={"dagster/table_name": name},
+        )
+        for name, model in load_models().items()
+    ]
+    feeding_others = {name for result in RESULTS.values() for name in result.upstream}
+    quoted = [name for name in (*RESULTS, *BOOKS) if name not in {*feeding_others, "result_status"}]
+    deliverables = [
+        dg.AssetSpec(name, description=description, deps=_deps(quoted), group_name="delivery")
+        for name, description in DELIVERABLES.items()
+    ]
+    return [*(_table_spec(name) for name in TABLES if name not in PLATE_ASSETS), *models, *deliverables]
+
+
+def check_specs(specs: list[dg.AssetSpec]) -> list[dg.AssetCheckSpec]:
+    checks = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", dg.PreviewWarning)
+        for name in (spec.key.path[-1] for spec in specs):
+            partitions = plates if name in PLATE_ASSETS else screens
+            if name in TABLES:
+                # A blocking check would fail every plate of a run for the sake of one.
+                checks.append(dg.AssetCheckSpec("schema", asset=name, blocking=partitions is screens, partitions_def=partitions, description="The rows fit the table's pandera schema. Rows that do not are not published."))
+            if name in FURTHER_CHECKS:
+                check, description = FURTHER_CHECKS[name]
+                checks.append(dg.AssetCheckSpec(check, asset=name, description=description, partitions_def=partitions))
+    return checks

@@ -1,0 +1,42 @@
+section("dot_plots", async (node) => {
+  const MOST_TICKS = 30;
+  const GOLDEN = 0.618034;
+  const reads = (await loadRows("reads")).filter((read) => read.role.some((role) => role !== "empty"));
+
+  await drawChosenGroup(node, reads, ["cell_line", "time_h", "readout"], async (plates) => {
+    plates.sort((a, b) => naturalOrder(a.plate, b.plate));
+    const of = (name) => plates.flatMap((read) => read[name]);
+    const [well, role, treatment, isMasked] = ["well", "role", "treatment", "is_masked"].map(of);
+    const position = plates.flatMap((read, index) => read.well.map(() => index));
+    // Spreads a plate's wells evenly across its strip, and the same way every time.
+    const x = position.map((index, i) => index + 0.7 * (((i * GOLDEN) % 1) - 0.5));
+    const step = Math.ceil(plates.length / MOST_TICKS);
+    const tickvals = [...plates.keys()].filter((index) => index % step === 0);
+    const ticktext = tickvals.map((index) => plotText(plates[index].plate));
+
+    for (const [name, title] of [["value", "Raw value"], ["fold", "Fold change"]]) {
+      const y = of(name);
+      const traces = Object.entries(ROLE_COLOURS).map(([kind, colour]) =>
+        dots({
+          x,
+          y,
+          among: [...x.keys()].filter((i) => role[i] === kind && !isMasked[i]),
+          describe: (i) => [`${plates[position[i]].plate} ${well[i]}`, treatment[i], `${title} ${formatNumber(y[i])}`],
+          name: kind,
+          colour,
+          size: kind === "sample" ? 4 : 5,
+          grid: [300, 80],
+        }),
+      );
+      const drawn = traces.filter((trace) => trace.x.length);
+      const nothing = { text: `${title} is undefined on these plates`, xref: "paper", yref: "paper", showarrow: false };
+      await plot(node, name, drawn, {
+        showlegend: true,
+        xaxis: axis("Plate", { tickvals, ticktext, showgrid: false, range: [-0.6, plates.length - 0.4] }),
+        yaxis: axis(title, { rangemode: "tozero", visible: drawn.length > 0 }),
+        shapes: name === "fold" && drawn.length ? [level(1)] : [],
+        annotations: drawn.length ? [] : [nothing],
+      });
+    }
+  });
+});

@@ -1,0 +1,42 @@
+section("hits", async (node) => {
+  const VIEWS = [
+    ["Hits", { block: "only_hits" }],
+    ["Down hits", { block: "only_hits", column: "direction", values: ["down"] }],
+    ["Up hits", { block: "only_hits", column: "direction", values: ["up"] }],
+    ["Not tested or not scored", { block: "hits", column: "is_hit", values: [null] }],
+    ["All treatments", { block: "hits" }],
+  ];
+  const status = (row) => (row.is_hit ? badge(`${row.direction} hit`, row.direction) : badge(row.status));
+  const reliability = (row) =>
+    row.is_unreliable ? badge("unreliable", "warn", "A second readout in dying cells") : "";
+  const holder = node.querySelector("#hit-table");
+  const cells = new Map(Object.entries({ status, is_unreliable: reliability }));
+  const table = new Table(holder, COLUMNS.hits, { cells, pageRows: 20 });
+
+  const view = chooser(table.toolbar, "Show", VIEWS, show);
+  const filters = Object.entries(JSON.parse(holder.dataset.filters)).map(([name, values]) => {
+    const { heading } = COLUMNS.hits.find((column) => column.name === name);
+    const options = [["All", undefined], ...values.map((value) => [`${value ?? "none"}`, value])];
+    return [name, chooser(table.toolbar, heading, options, show)];
+  });
+
+  function offerAll() {
+    const onclick = () => {
+      table.toolbar.querySelector("select").selectedIndex = VIEWS.length - 1;
+      show();
+    };
+    return ["No hit to show. ", element("button", { type: "button", onclick }, "Look in all treatments")];
+  }
+
+  async function show() {
+    const chosen = view();
+    const data = await load(chosen.block);
+    if (chosen !== view()) return;
+    const wanted = filters.map(([name, value]) => [name, [value()]]);
+    if (chosen.column) wanted.push([chosen.column, chosen.values]);
+    const tests = wanted.filter(([, values]) => values[0] !== undefined);
+    const keep = (i) => tests.every(([name, values]) => values.includes(data[name][i]));
+    table.show(data, keep, chosen.block === "only_hits" ? offerAll : undefined);
+  }
+  await show();
+});

@@ -1,0 +1,19 @@
+section("replicates", async (node) => {
+  const keys = ["cell_line", "time_h", "split", "readout", "replicate", "replicate_2"];
+  const nameOf = (pair) => `${contextName(pair)} · replicates ${pair.replicate} and ${pair.replicate_2}`;
+
+  function draw([pair]) {
+    const { fold: x, fold_2: y, treatment } = pair;
+    const [low, high] = extent([0, ...x, ...y]);
+    const describe = (i) => [treatment[i], `${formatNumber(x[i])} and ${formatNumber(y[i])}`];
+    const range = [low - 0.03 * (high - low), high + 0.03 * (high - low)];
+    const square = { range, constrain: "domain" };
+    const trace = dots({ x, y, describe, colour: "#0d6a78", grid: [130, 130] });
+    return plot(node, "scatter", [trace], {
+      xaxis: axis(`Fold change, replicate ${pair.replicate}`, square),
+      yaxis: axis(`Fold change, replicate ${pair.replicate_2}`, { ...square, scaleanchor: "x" }),
+      shapes: [{ type: "line", x0: low, y0: low, x1: high, y1: high, line: GUIDE }],
+    });
+  }
+  await drawChosenGroup(node, await loadRows("replicate_pairs"), keys, draw, nameOf);
+});

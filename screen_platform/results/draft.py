@@ -1,0 +1,79 @@
+"""A screen's stored tables with the changes of one run, until they are committed together."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+import polars as pl
+
+from screen_platform.tables import TABLES
+from screen_platform.tables.columns import empty
+from screen_platform.warehouse.publish import publish
+from screen_platform.warehouse.store import Entry, ScreenState, ScreenStore
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a run did about one partition of one asset."""
+
+    action: Literal["computed", "unchanged", "withdrawn", "failed"]
+    rows: int = 0
+    reason: str | None = None
+
+
+class Draft:
+    """Use it only while holding the screen's lock."""
+
+    def __init__(self, store: ScreenStore, state: ScreenState, run_id: str) -> None:
+        self.store, self.state, self.run_id = store, state, run_id
+        self.started_at = datetime.now(UTC).replace(tzinfo=None)
+        self.outcomes: dict[str, dict[str, Outcome]] = {}
+        self._tables: dict[str, pl.DataFrame] = {}
+        self._changed: set[str] = set()
+
+    def table(self, name: str) -> pl.DataFrame:
+        if name not in self._tables:
+            stored = self.store.read(self.state, name)
+            self._tables[name] = empty(TABLES[name]) if stored is None else stored
+        return self._tables[name]
+
+    def put(self, name: str, rows: pl.DataFrame) -> None:
+        """Rows equal to the stored ones are neither written nor published again."""
+        if not rows.equals(self.table(name)):
+            self._tables[name] = rows
+            self._changed.add(name)
+
+    def entries(self, asset: str) -> dict[str, Entry]:
+        return self.state.entries.setdefault(asset, {})
+
+    def is_current(self, asset: str, partition: str, fingerprint: str) -> bool:
+        """A failure is never current, as its cause may have passed."""
+        entry = self.entries(asset).get(partition)
+        return entry is not None and entry.fingerprint == fingerprint and entry.failure is None
+
+    def record(
+        self, asset: str, partition: str, fingerprint: str, *, rows: int = 0, content: str | None = None, failure: str | None = None
+    ) -> None:
+        self.entries(asset)[partition] = Entry(
+            fingerprint=fingerprint, computed_at=self.started_at, run_id=self.run_id, rows=rows, content=content, failure=failure
+        )
+        self.note(asset, partition, Outcome("failed" if failure else "computed", rows, failure))
+
+    def note(self, asset: str, partition: str, outcome: Outcome) -> None:
+        self.outcomes.setdefault(asset, {})[partition] = outcome
+
+    def failures(self) -> list[tuple[str, str, str]]:
+        """Asset, partition and cause."""
+        return [
+            (asset, partition, entry.failure)
+            for asset, entries in self.state.entries.items()
+            for partition, entry in entries.items()
+            if entry.failure
+        ]
+
+    def commit(self) -> None:
+        for name in self._changed:
+            self.state.files[name] = self.store.write(name, self._tables[name])
+        self._changed.clear()
+        self.store.commit(self.state)
+        publish(self.store)

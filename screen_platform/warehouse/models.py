@@ -1,0 +1,80 @@
+"""The SQL models in dbt_like_sql, which become views.
+
+A model opens with comments: its description, then `column: description` for columns of its own.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from itertools import takewhile
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined, Template
+
+from screen_platform.provenance import SQL_MODELS
+from screen_platform.tables import TABLES
+from screen_platform.warehouse.sql import identifier
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    layer: str
+    description: str
+    own_columns: dict[str, str]
+    refs: list[str]
+    source: str
+    template: Template
+
+    def sql(self, annotations: Mapping[str, Sequence[str]]) -> str:
+        """`annotation_of(table)` lists the users' columns of a table, each after a comma."""
+
+        def annotation_of(table: str, alias: str | None = None) -> str:
+            prefix = f"{alias}." if alias else ""
+            return "".join(f", {prefix}{identifier(name)}" for name in annotations.get(table, ()))
+
+        return self.template.render(ref=identifier, annotation_of=annotation_of)
+
+    @property
+    def tables(self) -> list[str]:
+        """The tables that it reads, through any models between."""
+        nested = ([ref] if ref in TABLES else load_models()[ref].tables for ref in self.refs)
+        return list(dict.fromkeys(table for tables in nested for table in tables))
+
+    def describe(self, column: str) -> str | None:
+        """A column that it passes on keeps its description."""
+        inherited = (
+            TABLES[ref].columns[column].description if ref in TABLES and column in TABLES[ref].columns
+            else None if ref in TABLES else load_models()[ref].describe(column)
+            for ref in self.refs
+        )
+        return self.own_columns.get(column) or next(filter(None, inherited), None)
+
+
+@cache
+def load_models() -> dict[str, Model]:
+    """Each comes after those that it refers to."""
+    environment = Environment(undefined=StrictUndefined)
+    models = {path.stem: _parse(path, environment) for path in sorted(SQL_MODELS.glob("*/*.sql"))}
+    order = TopologicalSorter({name: model.refs for name, model in models.items()}).static_order()
+    return {name: models[name] for name in order if name not in TABLES}
+
+
+def _parse(path: Path, environment: Environment) -> Model:
+    source = path.read_text(encoding="utf-8")
+    comments = [line[2:].strip() for line in takewhile(lambda s: s.startswith("--"), source.splitlines())]
+    columns = [re.fullmatch(r"([a-z0-9_]+): (.*)", comment) for comment in comments]
+    template = environment.from_string(source)
+    refs: list[str] = []
+    template.render(ref=refs.append, annotation_of=lambda *_: "")
+    return Model(
+        name=path.stem,
+        layer=path.parent.name,
+        description=" ".join(text for text, column in zip(comments, columns, strict=True) if not column),
+        own_columns={column[1]: column[2] for column in columns if column},
+        refs=list(dict.fromkeys(refs)),
+        source=source,
+        template=template,
+    )

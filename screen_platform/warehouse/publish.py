@@ -1,0 +1,128 @@
+"""Bring warehouse.duckdb in line with the store, on a copy, so that no client is in the way."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from screen_platform.home import replacing
+from screen_platform.tables import TABLES
+from screen_platform.tables.columns import sql_types
+from screen_platform.warehouse.ledger import Ledger, read_ledger, write_ledger
+from screen_platform.warehouse.models import load_models
+from screen_platform.warehouse.sql import connect, identifier, literal, parquet
+from screen_platform.warehouse.store import ScreenStore, publishing_lock, stored_screens
+
+ANNOTATION = "Annotation from the screen's own files."
+
+
+def publish(store: ScreenStore) -> None:
+    """Replaces what differs for this screen. A missing or foreign warehouse is rebuilt whole."""
+    home = store.home
+    with publishing_lock(home):
+        ledger, state = read_ledger(home), store.state()
+        if ledger and state and ledger.files.get(store.screen) == state.files:
+            return
+        for leftover in home.root.glob(".draft-*.duckdb*"):
+            leftover.unlink()
+        with replacing(home.warehouse) as draft:
+            if ledger:
+                shutil.copyfile(home.warehouse, draft)
+            with connect() as database:
+                # The oldest storage format, so that any DuckDB 1.x client opens the file.
+                database.execute(f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); use warehouse")
+                ledger = _update(database, ledger, [store] if ledger else stored_screens(home))
+                database.execute("checkpoint warehouse")
+            draft.chmod(0o444)
+            # A client that opened the old file for writing may have left a log meant for that file.
+            Path(f"{home.warehouse}.wal").unlink(missing_ok=True)
+        write_ledger(home, ledger)
+
+
+def _update(database: DuckDBPyConnection, ledger: Ledger | None, stores: list[ScreenStore]) -> Ledger:
+    is_new, ledger = ledger is None, ledger or Ledger()
+    database.begin()
+    if is_new:
+        create_tables(database)
+    before = _annotation_union(ledger)
+    changes = [(store, changed) for store in stores for changed in _record_changes(store, ledger)]
+    annotations = _annotation_union(ledger)
+    if is_new or annotations != before:
+        _alter_annotations(database, before, annotations)
+        create_views(database, annotations)
+        database.commit()
+        database.begin()
+    for store, table in changes:
+        if not is_new:
+            database.execute(f"delete from {table} where screen = {literal(store.screen)}")
+        if file := ledger.files[store.screen].get(table):
+            known = {*TABLES[table].columns, *annotations.get(table, ())}
+            columns = ", ".join(identifier(c) for c in _columns(store.path / file) if c in known)
+            database.execute(f"insert into {table} by name select {columns} from {parquet(store.path / file)}")
+    database.commit()
+    return ledger
+
+
+def _columns(file: Path) -> list[str]:
+    return pl.scan_parquet(file, glob=False, hive_partitioning=False).collect_schema().names()
+
+
+def _record_changes(store: ScreenStore, ledger: Ledger) -> list[str]:
+    """Enters the screen's present files in the ledger, and returns the tables that differ."""
+    state = store.state()
+    files, published = state.files if state else {}, ledger.files.get(store.screen, {})
+    ledger.files[store.screen] = files
+    ledger.annotations[store.screen] = {
+        table: [name for name in _columns(store.path / files[table]) if name not in schema.columns]
+        for table, schema in TABLES.items()
+        if table in files and not schema.strict
+    }
+    return [table for table in TABLES if files.get(table) != published.get(table)]
+
+
+def _annotation_union(ledger: Ledger) -> dict[str, list[str]]:
+    return {
+        table: sorted({name for tables in ledger.annotations.values() for name in tables.get(table, ())})
+        for table, schema in TABLES.items()
+        if not schema.strict
+    }
+
+
+def _comment(table: str, column: str, description: object) -> str:
+    return f"comment on column {identifier(table)}.{identifier(column)} is {literal(description)}"
+
+
+def create_tables(database: DuckDBPyConnection) -> None:
+    statements = []
+    for table, schema in TABLES.items():
+        columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in sql_types(schema).items())
+        statements += [
+            f"create table {table} ({columns})",
+            f"comment on table {table} is {literal(schema.description)}",
+            *(_comment(table, name, column.description) for name, column in schema.columns.items()),
+        ]
+    database.execute(";".join(statements))
+
+
+def _alter_annotations(
+    database: DuckDBPyConnection, before: Mapping[str, Sequence[str]], after: Mapping[str, Sequence[str]]
+) -> None:
+    for table, names in after.items():
+        for name in set(before[table]) - set(names):
+            database.execute(f"alter table {table} drop column {identifier(name)}")
+        for name in names:
+            if name not in before[table]:
+                database.execute(f"alter table {table} add column {identifier(name)} varchar")
+                database.execute(_comment(table, name, ANNOTATION))
+
+
+def create_views(database: DuckDBPyConnection, annotations: Mapping[str, Sequence[str]]) -> None:
+    for name, model in load_models().items():
+        database.execute(f"create or replace view {identifier(name)} as {model.sql(annotations)}")
+        comments = [
+            _comment(name, column, model.describe(column) or ANNOTATION)
+            for column in database.sql(f"from {identifier(name)}").columns
+        ]
+        database.execute(";".join([f"comment on view {identifier(name)} is {literal(model.description)}", *comments]))
