@@ -19,13 +19,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 HomeOption = Annotated[
-    Path, typer.Option("--home", envvar=VARIABLE, metavar="DIR", help="Where the warehouse and reports are.")
+    Path,
+    typer.Option(
+        "--home", envvar=VARIABLE, metavar="DIR", help="Where the warehouse and reports are."
+    ),
 ]
 
 
 @app.command()
 def run(
-    screen_dirs: Annotated[list[Path], typer.Argument(metavar="SCREEN_DIR...", help="Folders with a screen.yaml.")],
+    screen_dirs: Annotated[
+        list[Path], typer.Argument(metavar="SCREEN_DIR...", help="Folders with a screen.yaml.")
+    ],
     home: HomeOption = Path(DEFAULT),
 ) -> None:
     """Ingest, analyse, publish and report.
@@ -38,7 +43,10 @@ def run(
 
 
 @app.command()
-def check(screen_dir: Annotated[Path, typer.Argument(help="A folder with a screen.yaml.")], home: Annotated[Path | None, typer.Option(hidden=True)] = None) -> None:
+def check(
+    screen_dir: Annotated[Path, typer.Argument(help="A folder with a screen.yaml.")],
+    home: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
     """List every problem in a screen's input. Writes nothing, and exits as run would."""
     from screen_platform.commands.check import check_screen
 
@@ -57,7 +65,9 @@ def demo(home: HomeOption = Path(DEFAULT)) -> None:
 def serve(
     home: HomeOption = Path(DEFAULT),
     port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
-    host: Annotated[str, typer.Option(help="The UI has no log-in: think before changing this.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="The UI has no log-in: think before changing this.")
+    ] = "127.0.0.1",
 ) -> None:
     """Start the Dagster UI, its daemon and the sensors."""
     from screen_platform.pipeline import launch

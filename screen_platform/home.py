@@ -65,7 +65,10 @@ class Home:
 
     def deliverables(self, screen: str) -> dict[str, Path]:
         """The client's files, by the name of their asset."""
-        return {"report": self.reports / f"{screen}.html", "workbook": self.reports / f"{screen}.xlsx"}
+        return {
+            "report": self.reports / f"{screen}.html",
+            "workbook": self.reports / f"{screen}.xlsx",
+        }
 
 
 @contextmanager

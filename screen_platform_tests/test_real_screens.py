@@ -48,17 +48,29 @@ def with_group(rows):
 @pytest.mark.parametrize("name", WITH_CONTROLS)
 def test_every_well_matches(screens, name):
     ours, theirs = scored(screens[name]), expected(f"{name}_wells.csv.gz")
-    scores = {"fold": "fold", "inhibition_pct": "inhibition", "z_samples": "rz_samples", "z_negative": "rz_neg", "b_score": "b_score"}
+    scores = {
+        "fold": "fold",
+        "inhibition_pct": "inhibition",
+        "z_samples": "rz_samples",
+        "z_negative": "rz_neg",
+        "b_score": "b_score",
+    }
 
     assert ours.height == theirs.height
     assert_agree(ours, theirs, ["plate", "well"], scores)
-    assert_agree(ours, theirs, ["plate", "well"], {"loess": "loess", "b_residual": "b_resid"}, rtol=1e-7)
-    assert sorted(ours.select("plate", "well", pl.col("role").replace(ROLES)).rows()) == sorted(theirs.select("plate", "well", "role").rows())
+    assert_agree(
+        ours, theirs, ["plate", "well"], {"loess": "loess", "b_residual": "b_resid"}, rtol=1e-7
+    )
+    assert sorted(ours.select("plate", "well", pl.col("role").replace(ROLES)).rows()) == sorted(
+        theirs.select("plate", "well", "role").rows()
+    )
 
 
 def qc_figures(controls, pairs, on):
     by_role = [
-        controls.filter(role=role).select(*on, pl.col("n", "mean", "sd", "cv_pct").name.suffix(f"_{short}"))
+        controls.filter(role=role).select(
+            *on, pl.col("n", "mean", "sd", "cv_pct").name.suffix(f"_{short}")
+        )
         for role, short in ROLES.items()
     ]
     return pairs.join(by_role[0], on=on).join(by_role[1], on=on)
@@ -75,18 +87,32 @@ QC_COLUMNS = {"z_prime": "zprime", "robust_z_prime": "robust_zprime", "ssmd": "s
 def test_plate_and_screen_qc_match(screens, name):
     tables = screens[name]
     plates = qc_figures(tables["plate_controls"], tables["plate_control_pairs"], ["plate"])
-    groups = qc_figures(with_group(tables["screen_controls"]), with_group(tables["screen_qc"]), ["group"])
+    groups = qc_figures(
+        with_group(tables["screen_controls"]), with_group(tables["screen_qc"]), ["group"]
+    )
 
     assert_agree(plates, expected(f"{name}_plate_qc.csv"), ["plate"], QC_COLUMNS, rtol=1e-7)
-    assert_agree(tables["plate_qc"], expected(f"{name}_plate_qc.csv"), ["plate"], {"z_prime": "zprime"})
+    assert_agree(
+        tables["plate_qc"], expected(f"{name}_plate_qc.csv"), ["plate"], {"z_prime": "zprime"}
+    )
     assert_agree(groups, expected(f"{name}_screen_qc.csv"), ["group"], QC_COLUMNS)
 
 
 @pytest.mark.parametrize("name", WITH_CONTROLS)
 def test_box_plots_match(screens, name):
-    ours = with_group(screens[name]["fold_distributions"]).with_columns(pl.col("role").replace(ROLES))
-    columns = {"n": "n", "median": "median", "q1": "q7_q1", "q3": "q7_q3", "n_outside": "q7_n_out"} | {
-        f"{part}_{ours}": f"q7_{part}_{theirs}" for part in ("whisker", "notch") for ours, theirs in (("low", "lo"), ("high", "hi"))
+    ours = with_group(screens[name]["fold_distributions"]).with_columns(
+        pl.col("role").replace(ROLES)
+    )
+    columns = {
+        "n": "n",
+        "median": "median",
+        "q1": "q7_q1",
+        "q3": "q7_q3",
+        "n_outside": "q7_n_out",
+    } | {
+        f"{part}_{ours}": f"q7_{part}_{theirs}"
+        for part in ("whisker", "notch")
+        for ours, theirs in (("low", "lo"), ("high", "hi"))
     }
 
     assert_agree(ours, expected(f"{name}_boxplot.csv"), ["group", "role"], columns)
@@ -94,13 +120,24 @@ def test_box_plots_match(screens, name):
 
 def test_kcviab_has_the_136_known_hits(screens):
     hits = screens["kcviab"]["hits"]
-    theirs = expected("kcviab_hits.csv.gz").with_columns(treatment=pl.format("{}:{}", "Plate", "Well"))
+    theirs = expected("kcviab_hits.csv.gz").with_columns(
+        treatment=pl.format("{}:{}", "Plate", "Well")
+    )
     known = theirs.filter(pl.col("rz_samples") <= -2, pl.col("fold") <= 0.5)
 
     assert (hits.height, known.height) == (21_660, 136)
-    assert sorted(hits.filter("is_hit", direction="down").select("treatment", "gene").rows()) == sorted(known.select("treatment", "GeneID").rows())
-    assert_agree(hits, theirs, ["treatment"], {"n_replicates": "n", "fold": "fold", "score": "rz_samples", "b_score": "b_score"})
-    assert set(hits.filter(status="not tested")["treatment"]) == {f"6:A{c:02}" for c in range(3, 25)}
+    assert sorted(
+        hits.filter("is_hit", direction="down").select("treatment", "gene").rows()
+    ) == sorted(known.select("treatment", "GeneID").rows())
+    assert_agree(
+        hits,
+        theirs,
+        ["treatment"],
+        {"n_replicates": "n", "fold": "fold", "score": "rz_samples", "b_score": "b_score"},
+    )
+    assert set(hits.filter(status="not tested")["treatment"]) == {
+        f"6:A{c:02}" for c in range(3, 25)
+    }
 
 
 def test_kcviab_fails_the_plates_whose_positive_control_failed(screens):
@@ -113,14 +150,23 @@ def test_kcviab_fails_the_plates_whose_positive_control_failed(screens):
 
 
 def test_kcviab_is_normalised_to_its_samples_by_default(tmp_path):
-    analysis = screen_platform.analyse(real_screens.kcviab(tmp_path, public_data("plates"), normalise="auto"))
+    analysis = screen_platform.analyse(
+        real_screens.kcviab(tmp_path, public_data("plates"), normalise="auto")
+    )
 
-    assert_agree(scored(analysis), expected("kcviab_wells.csv.gz"), ["plate", "well"], {"z_samples": "rz_fold_plate"})
+    assert_agree(
+        scored(analysis),
+        expected("kcviab_wells.csv.gz"),
+        ["plate", "well"],
+        {"z_samples": "rz_fold_plate"},
+    )
     assert "normalised to the sample median" in analysis["problems"]["message"].item()
 
 
 def test_breeze_has_no_b_scores_unless_asked(tmp_path):
-    scores = screen_platform.analyse(real_screens.breeze(tmp_path, public_data("plates"), scores={}))["well_scores"]
+    scores = screen_platform.analyse(
+        real_screens.breeze(tmp_path, public_data("plates"), scores={})
+    )["well_scores"]
 
     assert scores["b_score"].is_null().all()
     assert scores["note"].str.contains("dilution layout").all()
@@ -129,21 +175,41 @@ def test_breeze_has_no_b_scores_unless_asked(tmp_path):
 def test_inglese_matches(screens):
     ours = scored(screens["inglese"])
     plates = ours.group_by("plate").agg(
-        *((1.4826 * (pl.col(c) - pl.col(c).median()).abs().median()).alias(c) for c in ("value", "b_residual", "loess")),
+        *(
+            (1.4826 * (pl.col(c) - pl.col(c).median()).abs().median()).alias(c)
+            for c in ("value", "b_residual", "loess")
+        ),
         total=pl.col("b_score").abs().sum(),
         n=(pl.col("b_score").abs() >= 3).sum(),
     )
-    columns = {"value": "mad_raw", "b_residual": "mad_b_resid", "loess": "mad_loess", "total": "sum_abs_b", "n": "n_abs_b_ge_3"}
+    columns = {
+        "value": "mad_raw",
+        "b_residual": "mad_b_resid",
+        "loess": "mad_loess",
+        "total": "sum_abs_b",
+        "n": "n_abs_b_ge_3",
+    }
 
     assert_agree(plates, expected("inglese_plates.csv"), ["plate"], columns, rtol=1e-7)
-    assert_agree(ours, expected("inglese_wells.csv.gz"), ["plate", "row", "col"], {"b_score": "b_score"})
-    assert_agree(ours, expected("inglese_wells.csv.gz"), ["plate", "row", "col"], {"loess": "loess"}, rtol=1e-7)
+    assert_agree(
+        ours, expected("inglese_wells.csv.gz"), ["plate", "row", "col"], {"b_score": "b_score"}
+    )
+    assert_agree(
+        ours,
+        expected("inglese_wells.csv.gz"),
+        ["plate", "row", "col"],
+        {"loess": "loess"},
+        rtol=1e-7,
+    )
 
 
 @pytest.mark.parametrize("variant", ["plain", "refined"])
 def test_robust_pca_matches_pcapp(variant):
     data = expected("breeze_pcaproj_input.csv.gz").drop("PLATE", "well").to_numpy()
-    model, scores = (expected(f"breeze_pcaproj_{part}.csv").filter(variant=variant) for part in ("model", "scores"))
+    model, scores = (
+        expected(f"breeze_pcaproj_{part}.csv").filter(variant=variant)
+        for part in ("model", "scores")
+    )
 
     fit = robust_pca(data, refine=variant == "refined", seed=0)
 

@@ -15,7 +15,9 @@ def check_screen(folder: Path) -> int:
     plates = Counter(analysis["plate_status"]["status"])
     severities = Counter(problem.severity for problem in problems)
     print_problems(problems)
-    states = ", ".join(f"{n:,} {status.replace('analysed', 'ready')}" for status, n in plates.most_common())
+    states = ", ".join(
+        f"{n:,} {status.replace('analysed', 'ready')}" for status, n in plates.most_common()
+    )
     console.print(
         f"{plain(analysis.screen.name)}: {counted(severities['error'], 'error')}, "
         f"{counted(severities['warning'], 'warning')}. Plates: {states or 'none'}.",

@@ -21,4 +21,6 @@ def plain(text: object) -> str:
 
 def print_problems(problems: Sequence[Problem], to: Console = console) -> None:
     for problem in problems:
-        to.print(Text.assemble((f"  {problem.severity}: ", STYLES[problem.severity]), plain(problem)))
+        to.print(
+            Text.assemble((f"  {problem.severity}: ", STYLES[problem.severity]), plain(problem))
+        )

@@ -77,17 +77,27 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
         problem_rows, statuses, qc, hits = (
             store.read(state, name) for name in ("problems", "plate_status", "plate_qc", "hits")
         )
-    problems = [] if problem_rows is None else [Problem(**row) for row in problem_rows.drop("screen").to_dicts()]
+    problems = (
+        []
+        if problem_rows is None
+        else [Problem(**row) for row in problem_rows.drop("screen").to_dicts()]
+    )
     has_errors = any(problem.severity == "error" for problem in problems)
-    is_explained = failure is None or any(p.message in failure or "blocking asset check" in failure for p in problems)
+    is_explained = failure is None or any(
+        p.message in failure or "blocking asset check" in failure for p in problems
+    )
     if not is_explained:
         raise InputError(Problem(f"{failure}. The Dagster UI has the run's log."))
     plates = Counter([] if statuses is None else statuses["status"])
     if has_errors and not plates["analysed"]:
         raise InputError(*problems)
 
-    console.print(f"{plain(store.screen)}: {headline}", style="bold yellow" if has_errors else "bold green")
-    console.print(f"  Plates:   {', '.join(f'{n:,} {status}' for status, n in plates.most_common())}")
+    console.print(
+        f"{plain(store.screen)}: {headline}", style="bold yellow" if has_errors else "bold green"
+    )
+    console.print(
+        f"  Plates:   {', '.join(f'{n:,} {status}' for status, n in plates.most_common())}"
+    )
     if qc is not None:
         console.print(f"  Plate QC: {_verdicts(qc)}")
     if hits is not None:
@@ -104,7 +114,10 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
 
 
 def _verdicts(qc: pl.DataFrame) -> str:
-    failed, warned = (qc.filter(verdict=name)["plate"].unique(maintain_order=True).to_list() for name in ("fail", "warn"))
+    failed, warned = (
+        qc.filter(verdict=name)["plate"].unique(maintain_order=True).to_list()
+        for name in ("fail", "warn")
+    )
     n_warned = len(set(warned) - set(failed))
     counts = f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, {len(failed)} failed"
     return f"{counts} ({plain(listing(failed))})" if failed else counts
@@ -112,5 +125,9 @@ def _verdicts(qc: pl.DataFrame) -> str:
 
 def _hits(hits: pl.DataFrame) -> str:
     found = dict(hits.select(pl.coalesce("direction", "status")).to_series().value_counts().rows())
-    open_ends = [f", {found[status]:,} {status}" for status in ("not tested", "not scored") if status in found]
+    open_ends = [
+        f", {found[status]:,} {status}"
+        for status in ("not tested", "not scored")
+        if status in found
+    ]
     return f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, of {counted(hits.height, 'row')} in hits"

@@ -29,7 +29,10 @@ class Platform:
 
 def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Iterator[Event]:
     """Events follow the publishing, so whatever Dagster shows as done is in the warehouse."""
-    keys = {*context.selected_asset_keys, *(key.asset_key for key in context.selected_asset_check_keys)}
+    keys = {
+        *context.selected_asset_keys,
+        *(key.asset_key for key in context.selected_asset_check_keys),
+    }
     selected = {key.path[-1] for key in keys}
     by_screen = defaultdict(list)
     for screen, plate in map(partitions.parse_key, context.partition_keys):
@@ -37,20 +40,31 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
     errors = []
     for screen, plates in by_screen.items():
         try:
-            draft = refresh(platform.store(screen), selected, plates=plates or None, run_id=context.run.run_id, progress=platform.progress)
+            draft = refresh(
+                platform.store(screen),
+                selected,
+                plates=plates or None,
+                run_id=context.run.run_id,
+                progress=platform.progress,
+            )
         except InputError as error:
             errors.append(f"{screen}: {error}")
             continue
         platform.progress("recording in Dagster", 0.95)
         partitions.register(context.instance, {screen: draft.state.plates})
         yield from Events(context.instance, draft, selected, plates)
-        errors += [cause for asset, _, cause in draft.failures() if asset in selected & DELIVERABLES.keys()]
+        errors += [
+            cause for asset, _, cause in draft.failures() if asset in selected & DELIVERABLES.keys()
+        ]
     if errors:
         raise dg.Failure("\n".join(errors))
 
 
 def _step(
-    name: str, specs: list[dg.AssetSpec], partitions_def: dg.PartitionsDefinition, backfill_policy: dg.BackfillPolicy
+    name: str,
+    specs: list[dg.AssetSpec],
+    partitions_def: dg.PartitionsDefinition,
+    backfill_policy: dg.BackfillPolicy,
 ) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=name,
@@ -60,14 +74,20 @@ def _step(
         backfill_policy=backfill_policy,
         can_subset=True,
     )
-    def step(context: dg.AssetExecutionContext, platform: dg.ResourceParam[Platform]) -> Iterator[Any]:
+    def step(
+        context: dg.AssetExecutionContext, platform: dg.ResourceParam[Platform]
+    ) -> Iterator[Any]:
         yield from _materialise(context, platform)
 
     return step
 
 
-plate_assets = _step("plate_assets", plate_specs(), partitions.plates, dg.BackfillPolicy.single_run())
-screen_assets = _step("screen_assets", screen_specs(), partitions.screens, dg.BackfillPolicy.multi_run(1))
+plate_assets = _step(
+    "plate_assets", plate_specs(), partitions.plates, dg.BackfillPolicy.single_run()
+)
+screen_assets = _step(
+    "screen_assets", screen_specs(), partitions.screens, dg.BackfillPolicy.multi_run(1)
+)
 
 analyse_screen = dg.define_asset_job(
     "analyse_screen",

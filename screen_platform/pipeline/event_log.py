@@ -71,8 +71,12 @@ class ReusingEventLog(SqliteEventLogStorage):
             self._found.add(table_name)
         return table_name in self._found
 
-    def _has_asset_key_col_on_connection(self, conn: sqlalchemy.Connection, column_name: str) -> bool:
-        if column_name not in self._found and super()._has_asset_key_col_on_connection(conn, column_name):
+    def _has_asset_key_col_on_connection(
+        self, conn: sqlalchemy.Connection, column_name: str
+    ) -> bool:
+        if column_name not in self._found and super()._has_asset_key_col_on_connection(
+            conn, column_name
+        ):
             self._found.add(column_name)
         return column_name in self._found
 
@@ -90,12 +94,16 @@ class ReusingEventLog(SqliteEventLogStorage):
                 self._connections.popitem()[1].close()
 
 
-def latest_materialisations(instance: dg.DagsterInstance, asset: str, keys: list[str]) -> dict[str, Target]:
+def latest_materialisations(
+    instance: dg.DagsterInstance, asset: str, keys: list[str]
+) -> dict[str, Target]:
     """By partition key: the pointer that ties a check to the materialisation just reported."""
     records = instance.fetch_materializations(
         dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=keys), limit=len(keys)
     ).records
     return {
-        str(record.partition_key): Target(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)
+        str(record.partition_key): Target(
+            storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+        )
         for record in reversed(records)
     }

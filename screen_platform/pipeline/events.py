@@ -23,7 +23,18 @@ from screen_platform.warehouse.store import WHOLE_SCREEN
 from screen_platform.warehouse.trial import run_models
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
-PICTURED = ["score", "fold", "median_score", "verdict", "status", "severity", "is_current", "kind", "action", "code_version"]
+PICTURED = [
+    "score",
+    "fold",
+    "median_score",
+    "verdict",
+    "status",
+    "severity",
+    "is_current",
+    "kind",
+    "action",
+    "code_version",
+]
 """For a table that names none, the first of these that it has."""
 
 
@@ -31,24 +42,45 @@ class Events:
     """Of one screen's run. `selected` assets always get an event; others only if they changed."""
 
     def __init__(
-        self, instance: dg.DagsterInstance, draft: Draft, selected: Collection[str], plates: Collection[str]
+        self,
+        instance: dg.DagsterInstance,
+        draft: Draft,
+        selected: Collection[str],
+        plates: Collection[str],
     ) -> None:
         self.instance, self.draft, self.selected, self.plates = instance, draft, selected, plates
         self.screen = draft.store.screen
 
     def __iter__(self) -> Iterator[Event]:
-        for asset in (*PLATE_ASSETS, *BOOKS, *(n for n in RESULTS if n not in PLATE_ASSETS), *load_models(), *DELIVERABLES):
-            outcomes = self._plate_outcomes(asset) if asset in PLATE_ASSETS else self._screen_outcome(asset)
-            keys = {p: plate_key(self.screen, p) if p else screen_key(self.screen) for p in outcomes}
+        for asset in (
+            *PLATE_ASSETS,
+            *BOOKS,
+            *(n for n in RESULTS if n not in PLATE_ASSETS),
+            *load_models(),
+            *DELIVERABLES,
+        ):
+            outcomes = (
+                self._plate_outcomes(asset)
+                if asset in PLATE_ASSETS
+                else self._screen_outcome(asset)
+            )
+            keys = {
+                p: plate_key(self.screen, p) if p else screen_key(self.screen) for p in outcomes
+            }
             for plate, outcome in outcomes.items():
                 if plate or outcome.action != "failed":
-                    yield dg.AssetMaterialization(asset, partition=keys[plate], metadata=self._metadata(asset, plate, outcome))
+                    yield dg.AssetMaterialization(
+                        asset, partition=keys[plate], metadata=self._metadata(asset, plate, outcome)
+                    )
             if outcomes and asset in TABLES:
                 targets = latest_materialisations(self.instance, asset, list(keys.values()))
                 for plate, outcome in outcomes.items():
                     for check in self._checks(asset, plate, outcome):
                         yield dg.AssetCheckEvaluation(
-                            dg.AssetKey(asset), partition=keys[plate], target_materialization_data=targets.get(keys[plate]), **check
+                            dg.AssetKey(asset),
+                            partition=keys[plate],
+                            target_materialization_data=targets.get(keys[plate]),
+                            **check,
                         )
 
     def _plate_outcomes(self, asset: str) -> dict[str, Outcome]:
@@ -56,12 +88,17 @@ class Events:
         asked = self.plates if asset in self.selected else ()
         # Results stored under another Dagster instance are news to this one.
         is_unchanged = [outcome.action == "unchanged" for outcome in outcomes.values()]
-        seen = self.instance.get_materialized_partitions(dg.AssetKey(asset)) if any(is_unchanged) else set()
+        seen = (
+            self.instance.get_materialized_partitions(dg.AssetKey(asset))
+            if any(is_unchanged)
+            else set()
+        )
         known = set(self.draft.state.plates)
         news = {
             plate: outcome
             for plate, outcome in outcomes.items()
-            if plate in known and (outcome.action != "unchanged" or plate_key(self.screen, plate) not in seen)
+            if plate in known
+            and (outcome.action != "unchanged" or plate_key(self.screen, plate) not in seen)
         }
         return news | {plate: outcomes.get(plate, Outcome("withdrawn")) for plate in asked}
 
@@ -79,25 +116,40 @@ class Events:
 
     @cached_property
     def _model_rows(self) -> dict[str, pl.DataFrame]:
-        return run_models([name for name in load_models() if name in self.selected], self.draft.table, PICTURED)
+        return run_models(
+            [name for name in load_models() if name in self.selected], self.draft.table, PICTURED
+        )
 
     @cached_property
     def _shades(self) -> dict[str, dict[str, Any]]:
-        shades = {name: pictures.plate_shades(self.draft.table(name), str(RESULTS[name].pictured)) for name in ("raw_plates", "normalised_wells")}
+        shades = {
+            name: pictures.plate_shades(self.draft.table(name), str(RESULTS[name].pictured))
+            for name in ("raw_plates", "normalised_wells")
+        }
         return shades
 
     @cached_property
     def _verdicts(self) -> dict[str, tuple[str, str]]:
         """Each plate's worst verdict, with the reasons."""
-        rows = self.draft.table("plate_qc").sort(pl.col("verdict").cast(pl.Enum(VERDICTS)), descending=True, maintain_order=True)
-        reasons = pl.format("{}: {}", "readout", "reasons").drop_nulls().unique(maintain_order=True).head(8).str.join("\n")
+        rows = self.draft.table("plate_qc").sort(
+            pl.col("verdict").cast(pl.Enum(VERDICTS)), descending=True, maintain_order=True
+        )
+        reasons = (
+            pl.format("{}: {}", "readout", "reasons")
+            .drop_nulls()
+            .unique(maintain_order=True)
+            .head(8)
+            .str.join("\n")
+        )
         by_plate = rows.group_by("plate").agg(pl.col("verdict").first(), reasons=reasons)
         return {plate: (verdict, text) for plate, verdict, text in by_plate.rows()}
 
     @cached_property
     def _statuses(self) -> dict[str, str]:
         rows = self.draft.table("plate_status").select("plate", "status", "reason").rows()
-        return {plate: f"{status}: {reason}" if reason else status for plate, status, reason in rows}
+        return {
+            plate: f"{status}: {reason}" if reason else status for plate, status, reason in rows
+        }
 
     def _metadata(self, asset: str, plate: str, outcome: Outcome) -> dict[str, Any]:
         status: str = outcome.action
@@ -105,7 +157,9 @@ class Events:
             status = f"no rows, as the plate is {self._statuses.get(plate, 'gone')}"
         metadata: dict[str, Any] = {"status": status}
         if asset in DELIVERABLES:
-            metadata["path"] = dg.MetadataValue.path(self.draft.store.home.deliverables(self.screen)[asset])
+            metadata["path"] = dg.MetadataValue.path(
+                self.draft.store.home.deliverables(self.screen)[asset]
+            )
         else:
             metadata["dagster/partition_row_count"] = metadata["rows"] = outcome.rows
         if outcome.rows and (picture := self._picture(asset, plate)):
@@ -117,7 +171,9 @@ class Events:
     def _picture(self, asset: str, plate: str) -> Image | None:
         if plate:
             shades = self._shades.get(asset, self._shades["normalised_wells"])[plate]
-            return pictures.heat_map(shades, self._verdicts[plate][0] if asset == "plate_qc" else None)
+            return pictures.heat_map(
+                shades, self._verdicts[plate][0] if asset == "plate_qc" else None
+            )
         rows = self._rows(asset)
         named = RESULTS[asset].pictured if asset in RESULTS else None
         column = named or next((name for name in PICTURED if name in rows.columns), None)
@@ -131,16 +187,24 @@ class Events:
             "metadata": {"cause": outcome.reason} if outcome.reason else {},
         }
         if asset == "plate_qc":
-            verdict, reasons = self._verdicts.get(plate, ("none", self._statuses.get(plate, "gone")))
+            verdict, reasons = self._verdicts.get(
+                plate, ("none", self._statuses.get(plate, "gone"))
+            )
             yield {
                 "check_name": "verdict",
                 "passed": verdict == "pass",
-                "severity": dg.AssetCheckSeverity.ERROR if verdict == "fail" else dg.AssetCheckSeverity.WARN,
+                "severity": dg.AssetCheckSeverity.ERROR
+                if verdict == "fail"
+                else dg.AssetCheckSeverity.WARN,
                 "blocking": False,
                 "metadata": {"verdict": verdict, "reasons": reasons},
             }
         if asset == "plate_status":
-            errors = self.draft.table("problems").filter(severity="error").select("message", "file", "line", "plate")
+            errors = (
+                self.draft.table("problems")
+                .filter(severity="error")
+                .select("message", "file", "line", "plate")
+            )
             yield {
                 "check_name": "input_accepted",
                 "passed": errors.is_empty(),

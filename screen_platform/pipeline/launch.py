@@ -51,7 +51,9 @@ def run_screen(home: Home, screen: str, progress: Progress) -> str | None:
     if result.success:
         return None
     errors = [event.step_failure_data.error for event in result.get_step_failure_events()]
-    return next(((error.cause or error).message.strip() for error in errors if error), "the run was stopped")
+    return next(
+        ((error.cause or error).message.strip() for error in errors if error), "the run was stopped"
+    )
 
 
 def serve(home: Home, host: str, port: int) -> NoReturn:

@@ -29,7 +29,9 @@ def parse_key(key: str) -> tuple[str, str]:
 
 def register(instance: dg.DagsterInstance, plates_by_screen: Mapping[str, Iterable[str]]) -> None:
     """Makes these screens' partitions match their plates."""
-    wanted = dict.fromkeys(plate_key(screen, plate) for screen, names in plates_by_screen.items() for plate in names)
+    wanted = dict.fromkeys(
+        plate_key(screen, plate) for screen, names in plates_by_screen.items() for plate in names
+    )
     present = set(instance.get_dynamic_partitions("plates"))
     instance.add_dynamic_partitions("screens", [screen_key(screen) for screen in plates_by_screen])
     instance.add_dynamic_partitions("plates", [key for key in wanted if key not in present])

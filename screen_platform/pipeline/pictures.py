@@ -36,7 +36,9 @@ def plate_shades(wells: pl.DataFrame, column: str) -> dict[str, np.ndarray]:
         .filter(pl.col("time_h").eq_missing(pl.col("time_h").max().over("plate")))
     )
     relative = (value / value.median().over("plate")).fill_nan(None).clip(0, 2)
-    shown = with_position(shown).with_columns(shade=(relative * STEPS / 2).round().fill_null(STEPS + 1).cast(pl.UInt8))
+    shown = with_position(shown).with_columns(
+        shade=(relative * STEPS / 2).round().fill_null(STEPS + 1).cast(pl.UInt8)
+    )
     shades = {}
     for plate, rows, columns, values in shown.group_by("plate").agg("row", "col", "shade").rows():
         shades[plate] = np.full((max(rows), max(columns)), STEPS + 1, np.uint8)
@@ -46,7 +48,9 @@ def plate_shades(wells: pl.DataFrame, column: str) -> dict[str, np.ndarray]:
 
 def heat_map(shades: np.ndarray, verdict: str | None = None) -> Image.Image:
     size = WIDTH // max(shades.shape[1], 6)
-    pixels = np.pad(shades.repeat(size, 0).repeat(size, 1), 5 if verdict else 1, constant_values=STEPS + 2)
+    pixels = np.pad(
+        shades.repeat(size, 0).repeat(size, 1), 5 if verdict else 1, constant_values=STEPS + 2
+    )
     image = Image.fromarray(pixels)
     image.putpalette([*SCALE, *GREY, *VERDICT_COLOURS.get(verdict or "", GREY)])
     return image
@@ -65,7 +69,9 @@ def distribution(values: pl.Series) -> Image.Image | None:
         counts, _ = np.histogram((values.to_numpy() - low) / ((high - low) or 1), 44, (0, 1))
         for index, count in enumerate(counts):
             if count:
-                draw.rectangle((6 + 7 * index, 110 - 90 * count / counts.max(), 11 + 7 * index, 111), BLUE)
+                draw.rectangle(
+                    (6 + 7 * index, 110 - 90 * count / counts.max(), 11 + 7 * index, 111), BLUE
+                )
         draw.text((6, 114), f"{low:.3g}", "black")
         draw.text((314, 114), f"{high:.3g}", "black", anchor="ra")
     else:

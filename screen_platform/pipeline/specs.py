@@ -19,21 +19,35 @@ DELIVERABLES = {
 }
 FURTHER_CHECKS = {
     "plate_qc": ("verdict", "Passes if the plate's QC verdict does. It blocks nothing."),
-    "plate_status": ("input_accepted", "Passes if no file or plate was rejected. It blocks nothing."),
+    "plate_status": (
+        "input_accepted",
+        "Passes if no file or plate was rejected. It blocks nothing.",
+    ),
 }
 
 
 def _deps(names: Iterable[str], *, from_screen: bool = True) -> list[dg.AssetDep]:
     # Between the two partition sets Dagster's default mapping would reach no partition at all.
     return [
-        dg.AssetDep(name, partition_mapping=dg.AllPartitionMapping() if from_screen and name in PLATE_ASSETS else None)
+        dg.AssetDep(
+            name,
+            partition_mapping=dg.AllPartitionMapping()
+            if from_screen and name in PLATE_ASSETS
+            else None,
+        )
         for name in names
     ]
 
 
 def _table_spec(name: str) -> dg.AssetSpec:
     schema, result = TABLES[name], RESULTS.get(name)
-    upstream = result.upstream if result else ["raw_plates"] if name == "plate_status" else ["plate_status"]
+    upstream = (
+        result.upstream
+        if result
+        else ["raw_plates"]
+        if name == "plate_status"
+        else ["plate_status"]
+    )
     columns = [
         dg.TableColumn(
             column_name,
@@ -75,7 +89,11 @@ def screen_specs() -> list[dg.AssetSpec]:
         dg.AssetSpec(name, description=description, deps=_deps(quoted), group_name="delivery")
         for name, description in DELIVERABLES.items()
     ]
-    return [*(_table_spec(name) for name in TABLES if name not in PLATE_ASSETS), *models, *deliverables]
+    return [
+        *(_table_spec(name) for name in TABLES if name not in PLATE_ASSETS),
+        *models,
+        *deliverables,
+    ]
 
 
 def check_specs(specs: list[dg.AssetSpec]) -> list[dg.AssetCheckSpec]:
@@ -86,8 +104,20 @@ def check_specs(specs: list[dg.AssetSpec]) -> list[dg.AssetCheckSpec]:
             partitions = plates if name in PLATE_ASSETS else screens
             if name in TABLES:
                 # A blocking check would fail every plate of a run for the sake of one.
-                checks.append(dg.AssetCheckSpec("schema", asset=name, blocking=partitions is screens, partitions_def=partitions, description="The rows fit the table's pandera schema. Rows that do not are not published."))
+                checks.append(
+                    dg.AssetCheckSpec(
+                        "schema",
+                        asset=name,
+                        blocking=partitions is screens,
+                        partitions_def=partitions,
+                        description="The rows fit the table's pandera schema. Rows that do not are not published.",
+                    )
+                )
             if name in FURTHER_CHECKS:
                 check, description = FURTHER_CHECKS[name]
-                checks.append(dg.AssetCheckSpec(check, asset=name, description=description, partitions_def=partitions))
+                checks.append(
+                    dg.AssetCheckSpec(
+                        check, asset=name, description=description, partitions_def=partitions
+                    )
+                )
     return checks

@@ -12,6 +12,9 @@ def schema_failure(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> str | None
         schema.validate(rows, lazy=True)
     except pa.errors.SchemaErrors as errors:
         cases = errors.failure_cases.select("column", "check").unique(maintain_order=True).rows()
-        broken = [f"{column}: {check}" if column and column != schema.name else check for column, check in cases]
+        broken = [
+            f"{column}: {check}" if column and column != schema.name else check
+            for column, check in cases
+        ]
         return f"rows break the schema of {schema.name} ({listing(broken, 4)})"
     return None

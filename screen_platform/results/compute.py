@@ -85,9 +85,13 @@ class Computation:
         name, draft = result.name, self.draft
         fingerprint = self.wanted[name][WHOLE_SCREEN]
         if draft.is_current(name, WHOLE_SCREEN, fingerprint):
-            draft.note(name, WHOLE_SCREEN, Outcome("unchanged", draft.entries(name)[WHOLE_SCREEN].rows))
+            draft.note(
+                name, WHOLE_SCREEN, Outcome("unchanged", draft.entries(name)[WHOLE_SCREEN].rows)
+            )
             return
-        failed = [asset for asset, plate, _ in draft.failures() if not plate and asset in result.upstream]
+        failed = [
+            asset for asset, plate, _ in draft.failures() if not plate and asset in result.upstream
+        ]
         if failed:
             rows: pl.DataFrame | str = f"{name} needs {failed[0]}, which failed"
         else:
@@ -120,14 +124,31 @@ class Computation:
         contents, sizes = contents_by_plate(fresh), dict(fresh["plate"].value_counts().rows())
         for plate in stale:
             entry = draft.entries(name).get(plate)
-            if result.sees_all_plates and entry and plate in contents and entry.content == contents[plate]:
+            if (
+                result.sees_all_plates
+                and entry
+                and plate in contents
+                and entry.content == contents[plate]
+            ):
                 entry.fingerprint = wanted[plate]
                 draft.note(name, plate, Outcome("unchanged", entry.rows))
             else:
-                draft.record(name, plate, wanted[plate], rows=sizes.get(plate, 0), content=contents.get(plate), failure=failures.get(plate))
+                draft.record(
+                    name,
+                    plate,
+                    wanted[plate],
+                    rows=sizes.get(plate, 0),
+                    content=contents.get(plate),
+                    failure=failures.get(plate),
+                )
         kept = draft.table(name).filter(~pl.col("plate").is_in(stale))
         order = pl.col("plate").cast(pl.Enum(list(self.screen.plates)))
-        draft.put(name, pl.concat([fresh, kept], how="diagonal_relaxed").sort(order, maintain_order=True) if kept.height else fresh)
+        draft.put(
+            name,
+            pl.concat([fresh, kept], how="diagonal_relaxed").sort(order, maintain_order=True)
+            if kept.height
+            else fresh,
+        )
 
     def _compute_plates(
         self, result: Result, plates: list[str], blocked: Collection[str]
@@ -135,14 +156,17 @@ class Computation:
         """All in one call; only if that fails are they halved, until the bad plates stand alone."""
         is_asked = pl.col("plate").is_in(plates)
         seen = ~pl.col("plate").is_in(list(blocked)) if result.sees_all_plates else is_asked
-        rows = self._attempt(result, lambda: self._compute(result, self._inputs(result, seen)).filter(is_asked))
+        rows = self._attempt(
+            result, lambda: self._compute(result, self._inputs(result, seen)).filter(is_asked)
+        )
         if not isinstance(rows, str):
             return [rows], {}
         if len(plates) == 1:
             return [], {plates[0]: rows}
         middle = len(plates) // 2
         (first, first_failures), (second, second_failures) = (
-            self._compute_plates(result, half, blocked) for half in (plates[:middle], plates[middle:])
+            self._compute_plates(result, half, blocked)
+            for half in (plates[:middle], plates[middle:])
         )
         return first + second, first_failures | second_failures
 
@@ -151,4 +175,6 @@ class Computation:
             del self.draft.entries(name)[plate]
             self.draft.note(name, plate, Outcome("withdrawn"))
         if plates:
-            self.draft.put(name, self.draft.table(name).filter(~pl.col("plate").is_in(list(plates))))
+            self.draft.put(
+                name, self.draft.table(name).filter(~pl.col("plate").is_in(list(plates)))
+            )

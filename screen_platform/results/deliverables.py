@@ -22,12 +22,18 @@ WRITERS = {"report": write_report, "workbook": write_workbook}
 
 
 def deliver(
-    draft: Draft, names: Collection[str], settings: Settings, fingerprint: str, outdated_because: str | None = None
+    draft: Draft,
+    names: Collection[str],
+    settings: Settings,
+    fingerprint: str,
+    outdated_because: str | None = None,
 ) -> None:
     """A file that cannot be written is recorded as failed, and its old version is removed."""
     tables = {name: draft.table(name) for name in TABLES if name != "result_status"}
     tables["runs"] = tables["runs"].tail(1)
-    tables["run_inputs"] = tables["run_inputs"].filter(pl.col("run_id").is_in(tables["runs"]["run_id"].implode()))
+    tables["run_inputs"] = tables["run_inputs"].filter(
+        pl.col("run_id").is_in(tables["runs"]["run_id"].implode())
+    )
     delivery = Delivery(draft.store.screen, settings, tables, outdated_because)
     paths = draft.store.home.deliverables(draft.store.screen)
     with ThreadPoolExecutor() as threads:

@@ -52,10 +52,22 @@ class Draft:
         return entry is not None and entry.fingerprint == fingerprint and entry.failure is None
 
     def record(
-        self, asset: str, partition: str, fingerprint: str, *, rows: int = 0, content: str | None = None, failure: str | None = None
+        self,
+        asset: str,
+        partition: str,
+        fingerprint: str,
+        *,
+        rows: int = 0,
+        content: str | None = None,
+        failure: str | None = None,
     ) -> None:
         self.entries(asset)[partition] = Entry(
-            fingerprint=fingerprint, computed_at=self.started_at, run_id=self.run_id, rows=rows, content=content, failure=failure
+            fingerprint=fingerprint,
+            computed_at=self.started_at,
+            run_id=self.run_id,
+            rows=rows,
+            content=content,
+            failure=failure,
         )
         self.note(asset, partition, Outcome("failed" if failure else "computed", rows, failure))
 

@@ -14,8 +14,14 @@ from screen_platform.warehouse.store import WHOLE_SCREEN
 
 def contents_by_plate(rows: pl.DataFrame) -> dict[str, str]:
     """A hash of each plate's rows. Rows without a plate count as one more."""
-    plate = rows["plate"] if "plate" in rows.columns else pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    hashes = pl.DataFrame({"plate": plate.fill_null(WHOLE_SCREEN), "hash": rows.hash_rows() // 2**24})
+    plate = (
+        rows["plate"]
+        if "plate" in rows.columns
+        else pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+    )
+    hashes = pl.DataFrame(
+        {"plate": plate.fill_null(WHOLE_SCREEN), "hash": rows.hash_rows() // 2**24}
+    )
     columns = digest(rows.columns)
     sums = hashes.group_by("plate", maintain_order=True).agg(pl.col("hash").sum())
     return {name: f"{columns}{total:x}" for name, total in sums.rows()}
@@ -38,7 +44,9 @@ class Fingerprints:
             known[name] = self._of(result, [known[frame] for frame in result.frames], held_back)
         return {name: known[name] for name in RESULTS}
 
-    def _of(self, result: Result, inputs: list[dict[str, str]], held_back: Collection[str]) -> dict[str, str]:
+    def _of(
+        self, result: Result, inputs: list[dict[str, str]], held_back: Collection[str]
+    ) -> dict[str, str]:
         settings = self._screen.settings.model_dump(include=set(result.settings))
         own = digest(software(), result.name, settings)
         if result.grain == "screen":

@@ -58,7 +58,13 @@ def refresh(
             computation.update(name, its_plates)
 
         wanted = computation.wanted | _update_deliverables(computation, inputs, assets, progress)
-        _put_book(draft, "result_status", from_rows(records.RESULT_STATUS, store.screen, _statuses(draft, wanted, computation.held_back)))
+        _put_book(
+            draft,
+            "result_status",
+            from_rows(
+                records.RESULT_STATUS, store.screen, _statuses(draft, wanted, computation.held_back)
+            ),
+        )
         draft.state.plates = list(screen.plates)
         draft.state.input_fingerprint, draft.state.input_stamp = inputs.fingerprint, inputs.stamp
         draft.state.is_complete = bool(draft.table("result_status")["is_current"].all())
@@ -71,7 +77,9 @@ def _results_behind(assets: Collection[str]) -> Collection[str]:
     if not WRITERS.keys().isdisjoint(assets):
         return RESULTS
     models = load_models()
-    return {table for name in assets for table in (models[name].tables if name in models else [name])}
+    return {
+        table for name in assets for table in (models[name].tables if name in models else [name])
+    }
 
 
 def _update_deliverables(
@@ -85,12 +93,16 @@ def _update_deliverables(
         if not path.exists():
             draft.entries(name).clear()
         if name in assets and draft.is_current(name, WHOLE_SCREEN, fingerprint):
-            draft.note(name, WHOLE_SCREEN, Outcome("unchanged", draft.entries(name)[WHOLE_SCREEN].rows))
+            draft.note(
+                name, WHOLE_SCREEN, Outcome("unchanged", draft.entries(name)[WHOLE_SCREEN].rows)
+            )
         elif name in assets:
             draft.entries(name).clear()
             stale.append(name)
 
-    has_acted = any(o.action != "unchanged" for by_plate in draft.outcomes.values() for o in by_plate.values())
+    has_acted = any(
+        o.action != "unchanged" for by_plate in draft.outcomes.values() for o in by_plate.values()
+    )
     if stale or has_acted or inputs.fingerprint != draft.state.input_fingerprint:
         _record_run(draft, screen, inputs)
     rejected = {plate: ("rejected", cause) for plate, cause in computation.held_back.items()}
@@ -121,19 +133,40 @@ def _put_problems(draft: Draft, screen: Screen) -> None:
         if result.remarks
         for problem in result.remarks(draft.table(name), screen.settings)
     ]
-    _put_book(draft, "problems", problems_table(screen.name, [*screen.problems, *failures, *remarks]))
+    _put_book(
+        draft, "problems", problems_table(screen.name, [*screen.problems, *failures, *remarks])
+    )
 
 
 def _record_run(draft: Draft, screen: Screen, inputs: Inputs) -> None:
     settings, run_id = screen.settings, draft.run_id
-    run = (run_id, draft.started_at, str(draft.store.folder()), settings.model_dump_json(), settings.seed, code_version(), json.dumps(library_versions()))
-    files = [(run_id, file.name, file.kind, checksum) for file, checksum in zip(inputs.files, inputs.checksums, strict=True)]
+    run = (
+        run_id,
+        draft.started_at,
+        str(draft.store.folder()),
+        settings.model_dump_json(),
+        settings.seed,
+        code_version(),
+        json.dumps(library_versions()),
+    )
+    files = [
+        (run_id, file.name, file.kind, checksum)
+        for file, checksum in zip(inputs.files, inputs.checksums, strict=True)
+    ]
     for name, rows in (("runs", [run]), ("run_inputs", files)):
         earlier = draft.table(name).filter(pl.col("run_id") != run_id)
-        _put_book(draft, name, pl.concat([earlier, from_rows(TABLES[name], screen.name, rows)], how="diagonal_relaxed"))
+        _put_book(
+            draft,
+            name,
+            pl.concat(
+                [earlier, from_rows(TABLES[name], screen.name, rows)], how="diagonal_relaxed"
+            ),
+        )
 
 
-def _statuses(draft: Draft, wanted: Mapping[str, Mapping[str, str]], held_back: Mapping[str, str]) -> Iterator[tuple]:
+def _statuses(
+    draft: Draft, wanted: Mapping[str, Mapping[str, str]], held_back: Mapping[str, str]
+) -> Iterator[tuple]:
     behind = set()
     for asset, fingerprints in wanted.items():
         for partition, fingerprint in fingerprints.items():
@@ -146,17 +179,35 @@ def _statuses(draft: Draft, wanted: Mapping[str, Mapping[str, str]], held_back: 
                 reason = entry.failure
             if reason:
                 behind.add(asset)
-            yield asset, partition or None, not reason, reason, entry and entry.computed_at, entry and entry.run_id
+            yield (
+                asset,
+                partition or None,
+                not reason,
+                reason,
+                entry and entry.computed_at,
+                entry and entry.run_id,
+            )
     for name, model in load_models().items():
         table = next((table for table in model.tables if table in behind), None)
-        yield name, None, table is None, table and f"it reads {table}, which is not current", None, None
+        yield (
+            name,
+            None,
+            table is None,
+            table and f"it reads {table}, which is not current",
+            None,
+            None,
+        )
 
 
 def mark_out_of_date(draft: Draft, reason: str) -> None:
     """Says of every result that it may no longer hold, until the next run looks closer."""
     statuses = draft.table("result_status")
     if statuses.is_empty():
-        statuses = from_rows(records.RESULT_STATUS, draft.store.screen, [(name, None, False, None, None, None) for name in (*RESULTS, *WRITERS)])
+        statuses = from_rows(
+            records.RESULT_STATUS,
+            draft.store.screen,
+            [(name, None, False, None, None, None) for name in (*RESULTS, *WRITERS)],
+        )
     draft.put("result_status", statuses.with_columns(is_current=False, reason=pl.lit(reason)))
     draft.state.is_complete = False
 
@@ -167,10 +218,21 @@ def _mark_unreadable(draft: Draft, inputs: Inputs, error: InputError) -> None:
     mark_out_of_date(draft, reason)
     draft.put("problems", problems_table(screen, error.problems))
     runs = draft.table("runs")
-    delivered = [name for name, path in draft.store.home.deliverables(screen).items() if path.exists()]
+    delivered = [
+        name for name, path in draft.store.home.deliverables(screen).items() if path.exists()
+    ]
     if delivered and runs.height:
         settings = Settings.model_validate_json(runs["settings"][-1])
-        deliver(draft, delivered, settings, inputs.fingerprint, outdated_because=error.problems[0].message)
-    draft.put("plate_status", plate_status_table(screen, dict.fromkeys(draft.state.plates, ("rejected", reason))))
+        deliver(
+            draft,
+            delivered,
+            settings,
+            inputs.fingerprint,
+            outdated_because=error.problems[0].message,
+        )
+    draft.put(
+        "plate_status",
+        plate_status_table(screen, dict.fromkeys(draft.state.plates, ("rejected", reason))),
+    )
     draft.state.input_fingerprint, draft.state.input_stamp = inputs.fingerprint, inputs.stamp
     draft.commit()

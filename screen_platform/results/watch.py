@@ -18,6 +18,8 @@ def notice_changes(store: ScreenStore) -> None:
             return
         inputs, draft = Inputs.of(store.folder()), Draft(store, state, run_id="")
         if inputs.fingerprint != state.input_fingerprint:
-            mark_out_of_date(draft, "the screen's files or the code have changed since the last run")
+            mark_out_of_date(
+                draft, "the screen's files or the code have changed since the last run"
+            )
         state.input_stamp = inputs.stamp
         draft.commit()

@@ -4,12 +4,12 @@ import polars as pl
 
 from screen_platform.problems import Problem
 from screen_platform.screen.columns import Needs, Table, read_tables
-from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout import as_annotation, fill_from
 from screen_platform.screen.names import WELL_DESCRIPTION
 from screen_platform.screen.settings import Settings
+from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.wells import parse_wells
 
 NEEDS = Needs(

@@ -30,14 +30,20 @@ class Table:
     @property
     def own_columns(self) -> dict[str, int]:
         """Those that are the user's and not ours, with their positions."""
-        return {name: at[0] for name, at in self.columns.items() if name not in OUR_COLUMNS and len(at) == 1}
+        return {
+            name: at[0]
+            for name, at in self.columns.items()
+            if name not in OUR_COLUMNS and len(at) == 1
+        }
 
     def cells(self, name: str) -> set[str]:
         """The different texts in a column. It is slow on long tables."""
         if len(positions := self.columns.get(name, [])) < 2:
             return self.block.cells(positions[0]) if positions else set()
         rows = (record.split(GAP) for record in self.block.records)
-        return {"_".join(row[p].strip() for p in positions) for row in rows if len(row) > max(positions)}
+        return {
+            "_".join(row[p].strip() for p in positions) for row in rows if len(row) > max(positions)
+        }
 
 
 @dataclass(frozen=True)
@@ -72,8 +78,7 @@ def read_tables(
             tables.append(_named(block, file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
             tables += [
-                Table(file, grid, {"well": [0]}, dict(file.source.constants))
-                for grid in grids
+                Table(file, grid, {"well": [0]}, dict(file.source.constants)) for grid in grids
             ]
         else:
             unread.append(sheet)

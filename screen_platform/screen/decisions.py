@@ -6,11 +6,11 @@ import polars as pl
 
 from screen_platform.problems import Problem, did_you_mean, listing
 from screen_platform.screen.columns import Needs, read_tables
-from screen_platform.screen.stacking import stack
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.names import loose_id
 from screen_platform.screen.settings import Settings
+from screen_platform.screen.stacking import stack
 from screen_platform.screen.wells import expand_wells
 
 NEEDS = Needs([{"plate", "action"}], "the columns plate and action")

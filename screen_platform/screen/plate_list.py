@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from screen_platform.screen.columns import Needs, read_tables
-from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.descriptions import parse_descriptions
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.settings import Settings
+from screen_platform.screen.stacking import BOOKKEEPING, stack
 
 NEEDS = Needs([{"plate"}], "a plate column")
 

@@ -9,20 +9,20 @@ import polars as pl
 
 from screen_platform.problems import InputError
 from screen_platform.screen.columns import (
-    GRID_CELLS,
     DOSE_WITH_UNIT,
+    GRID_CELLS,
     WELLS,
     Table,
     place_column,
     read_tables,
 )
-from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.descriptions import ROLES, parse_descriptions
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.identity import stated_above
 from screen_platform.screen.names import OTHER_SPELLINGS, WELL_DESCRIPTION, column_name
 from screen_platform.screen.settings import Settings
+from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.wells import parse_wells
 
 SCOPE_AFFIXES = re.compile(r"(?i)^(plate_?map|map|layout)[_ -]|[_ -](plate_?map|map|layout)$")
@@ -145,9 +145,7 @@ def _scoped(tables: list[Table], scopes: _Scopes, settings: Settings) -> list[Ta
         table = replace(table, columns=dict(table.columns), constants=table.constants | scope)
         if block.is_grid:
             is_alone = sum(other.file is table.file for other in tables) == 1
-            place_column(
-                table, _grid_column(table, labels, scopes, settings, is_alone), GRID_CELLS
-            )
+            place_column(table, _grid_column(table, labels, scopes, settings, is_alone), GRID_CELLS)
         scoped.append(table)
     return scoped
 

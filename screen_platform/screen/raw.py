@@ -10,7 +10,6 @@ import polars as pl
 
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
 from screen_platform.screen.columns import GRID_CELLS, WELLS, Table, position_of, read_tables
-from screen_platform.screen.stacking import stack
 from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
@@ -23,6 +22,7 @@ from screen_platform.screen.identity import (
 from screen_platform.screen.names import OUR_COLUMNS
 from screen_platform.screen.plate_list import PlateList
 from screen_platform.screen.settings import Settings
+from screen_platform.screen.stacking import stack
 from screen_platform.screen.wells import parse_wells
 
 NOT_MEASUREMENTS = {*OUR_COLUMNS, "readout", "flag", "gene", "target"}
@@ -104,9 +104,7 @@ def _per_readout(
         constants["plate"] = listed[0]
     if block.is_grid:
         constants = grid_identity(table, of_file, constants, settings, known)
-        return [
-            replace(table, columns=table.columns | {"_cell": GRID_CELLS}, constants=constants)
-        ]
+        return [replace(table, columns=table.columns | {"_cell": GRID_CELLS}, constants=constants)]
 
     if "plate" in table.columns:
         constants.pop("plate", None)

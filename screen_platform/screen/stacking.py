@@ -16,7 +16,9 @@ OVERFLOW = (
 )
 
 
-def stack(tables: Sequence[Table], missing: Collection[str], *, empty: str | None = None) -> pl.DataFrame:
+def stack(
+    tables: Sequence[Table], missing: Collection[str], *, empty: str | None = None
+) -> pl.DataFrame:
     """Every column and constant of the tables, and the `BOOKKEEPING` columns that place each row.
 
     An absent column is null. An empty cell, or one of the `missing` placeholders, is `empty`.
@@ -36,7 +38,9 @@ def stack(tables: Sequence[Table], missing: Collection[str], *, empty: str | Non
             # A measurement keeps its placeholder, which becomes its flag.
             is_empty = text.is_in([""] if name == "_cell" else ["", *missing])
             column = (
-                pl.when(is_empty).then(column.fill_null(pl.lit(empty))).otherwise(pl.coalesce(text, column))
+                pl.when(is_empty)
+                .then(column.fill_null(pl.lit(empty)))
+                .otherwise(pl.coalesce(text, column))
             )
         columns[name] = column
     return pl.DataFrame(height=len(cells.table)).with_columns(**columns)
@@ -48,20 +52,26 @@ class _Cells:
     def __init__(self, tables: Sequence[Table]) -> None:
         self._tables = tables
         blocks = list({id(table.block): table.block for table in tables}.values())
-        records = pl.Series(list(chain.from_iterable(block.records for block in blocks)), dtype=pl.String)
+        records = pl.Series(
+            list(chain.from_iterable(block.records for block in blocks)), dtype=pl.String
+        )
         rows = records.str.strip_chars_end(f"{GAP} \t").str.split(GAP)
         widths = rows.list.len().to_numpy().astype(np.int64)
         # The last two stand for a cell that a short row lacks, and for a column that a table lacks.
         self._flat = rows.explode().str.strip_chars().append(pl.Series(["", None]))
 
         ends = np.cumsum([len(block.records) for block in blocks])
-        spans = {id(b): np.arange(end - len(b.records), end) for b, end in zip(blocks, ends, strict=True)}
+        spans = {
+            id(b): np.arange(end - len(b.records), end) for b, end in zip(blocks, ends, strict=True)
+        }
         row = np.concatenate([np.arange(0), *(spans[id(table.block)] for table in tables)])
         self._sizes = [len(table.block.records) for table in tables]
         self._starts, self._widths = (np.cumsum(widths) - widths)[row], widths[row]
 
         self.table = pl.Series(np.repeat(np.arange(len(tables), dtype=np.uint32), self._sizes))
-        self.lines = pl.Series(np.concatenate([np.arange(0), *(_as_array(block.lines) for block in blocks)])[row])
+        self.lines = pl.Series(
+            np.concatenate([np.arange(0), *(_as_array(block.lines) for block in blocks)])[row]
+        )
         # Beside a table in a workbook there may be notes, but in a text file nothing.
         limits = [len(t.block.headers) if t.block.sheet.separator else np.inf for t in tables]
         self.is_overflowing = pl.Series(self._widths > np.repeat(limits, self._sizes))
@@ -74,7 +84,9 @@ class _Cells:
     def column(self, name: str) -> pl.Expr | None:
         positions = [table.columns.get(name, []) for table in self._tables]
         parts = [
-            self._at(np.repeat([at[part] if part < len(at) else -1 for at in positions], self._sizes))
+            self._at(
+                np.repeat([at[part] if part < len(at) else -1 for at in positions], self._sizes)
+            )
             for part in range(max(map(len, positions)))
         ]
         if len(parts) < 2:
@@ -90,4 +102,8 @@ class _Cells:
 
 
 def _as_array(lines: Sequence[int]) -> np.ndarray:
-    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.array(lines, np.int64)
+    return (
+        np.arange(lines.start, lines.stop)
+        if isinstance(lines, range)
+        else np.array(lines, np.int64)
+    )

@@ -6,7 +6,13 @@ import pandera.polars as pa
 import polars as pl
 
 Columns = dict[str, pa.Column]
-SQL_TYPES = {pl.String: "varchar", pl.Float64: "double", pl.Int64: "bigint", pl.Boolean: "boolean", pl.Datetime: "timestamp"}
+SQL_TYPES = {
+    pl.String: "varchar",
+    pl.Float64: "double",
+    pl.Int64: "bigint",
+    pl.Boolean: "boolean",
+    pl.Datetime: "timestamp",
+}
 
 
 def text(description: str, *, required: bool = False, values: Sequence[str] = ()) -> pa.Column:

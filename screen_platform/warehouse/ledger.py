@@ -27,7 +27,11 @@ def read_ledger(home: Home) -> Ledger | None:
         ledger = Ledger.model_validate_json(_path(home).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
-    return ledger if (ledger.stamp, ledger.software) == (file_stamp(home.warehouse), software()) else None
+    return (
+        ledger
+        if (ledger.stamp, ledger.software) == (file_stamp(home.warehouse), software())
+        else None
+    )
 
 
 def write_ledger(home: Home, ledger: Ledger) -> None:

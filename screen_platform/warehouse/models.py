@@ -46,8 +46,11 @@ class Model:
     def describe(self, column: str) -> str | None:
         """A column that it passes on keeps its description."""
         inherited = (
-            TABLES[ref].columns[column].description if ref in TABLES and column in TABLES[ref].columns
-            else None if ref in TABLES else load_models()[ref].describe(column)
+            TABLES[ref].columns[column].description
+            if ref in TABLES and column in TABLES[ref].columns
+            else None
+            if ref in TABLES
+            else load_models()[ref].describe(column)
             for ref in self.refs
         )
         return self.own_columns.get(column) or next(filter(None, inherited), None)
@@ -64,7 +67,9 @@ def load_models() -> dict[str, Model]:
 
 def _parse(path: Path, environment: Environment) -> Model:
     source = path.read_text(encoding="utf-8")
-    comments = [line[2:].strip() for line in takewhile(lambda s: s.startswith("--"), source.splitlines())]
+    comments = [
+        line[2:].strip() for line in takewhile(lambda s: s.startswith("--"), source.splitlines())
+    ]
     columns = [re.fullmatch(r"([a-z0-9_]+): (.*)", comment) for comment in comments]
     template = environment.from_string(source)
     refs: list[str] = []
@@ -72,7 +77,9 @@ def _parse(path: Path, environment: Environment) -> Model:
     return Model(
         name=path.stem,
         layer=path.parent.name,
-        description=" ".join(text for text, column in zip(comments, columns, strict=True) if not column),
+        description=" ".join(
+            text for text, column in zip(comments, columns, strict=True) if not column
+        ),
         own_columns={column[1]: column[2] for column in columns if column},
         refs=list(dict.fromkeys(refs)),
         source=source,

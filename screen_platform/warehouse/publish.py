@@ -32,7 +32,9 @@ def publish(store: ScreenStore) -> None:
                 shutil.copyfile(home.warehouse, draft)
             with connect() as database:
                 # The oldest storage format, so that any DuckDB 1.x client opens the file.
-                database.execute(f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); use warehouse")
+                database.execute(
+                    f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); use warehouse"
+                )
                 ledger = _update(database, ledger, [store] if ledger else stored_screens(home))
                 database.execute("checkpoint warehouse")
             draft.chmod(0o444)
@@ -41,7 +43,9 @@ def publish(store: ScreenStore) -> None:
         write_ledger(home, ledger)
 
 
-def _update(database: DuckDBPyConnection, ledger: Ledger | None, stores: list[ScreenStore]) -> Ledger:
+def _update(
+    database: DuckDBPyConnection, ledger: Ledger | None, stores: list[ScreenStore]
+) -> Ledger:
     is_new, ledger = ledger is None, ledger or Ledger()
     database.begin()
     if is_new:
@@ -60,7 +64,9 @@ def _update(database: DuckDBPyConnection, ledger: Ledger | None, stores: list[Sc
         if file := ledger.files[store.screen].get(table):
             known = {*TABLES[table].columns, *annotations.get(table, ())}
             columns = ", ".join(identifier(c) for c in _columns(store.path / file) if c in known)
-            database.execute(f"insert into {table} by name select {columns} from {parquet(store.path / file)}")
+            database.execute(
+                f"insert into {table} by name select {columns} from {parquet(store.path / file)}"
+            )
     database.commit()
     return ledger
 
@@ -84,7 +90,9 @@ def _record_changes(store: ScreenStore, ledger: Ledger) -> list[str]:
 
 def _annotation_union(ledger: Ledger) -> dict[str, list[str]]:
     return {
-        table: sorted({name for tables in ledger.annotations.values() for name in tables.get(table, ())})
+        table: sorted(
+            {name for tables in ledger.annotations.values() for name in tables.get(table, ())}
+        )
         for table, schema in TABLES.items()
         if not schema.strict
     }
@@ -97,7 +105,9 @@ def _comment(table: str, column: str, description: object) -> str:
 def create_tables(database: DuckDBPyConnection) -> None:
     statements = []
     for table, schema in TABLES.items():
-        columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in sql_types(schema).items())
+        columns = ", ".join(
+            f"{identifier(name)} {kind}" for name, kind in sql_types(schema).items()
+        )
         statements += [
             f"create table {table} ({columns})",
             f"comment on table {table} is {literal(schema.description)}",
@@ -107,7 +117,9 @@ def create_tables(database: DuckDBPyConnection) -> None:
 
 
 def _alter_annotations(
-    database: DuckDBPyConnection, before: Mapping[str, Sequence[str]], after: Mapping[str, Sequence[str]]
+    database: DuckDBPyConnection,
+    before: Mapping[str, Sequence[str]],
+    after: Mapping[str, Sequence[str]],
 ) -> None:
     for table, names in after.items():
         for name in set(before[table]) - set(names):
@@ -125,4 +137,8 @@ def create_views(database: DuckDBPyConnection, annotations: Mapping[str, Sequenc
             _comment(name, column, model.describe(column) or ANNOTATION)
             for column in database.sql(f"from {identifier(name)}").columns
         ]
-        database.execute(";".join([f"comment on view {identifier(name)} is {literal(model.description)}", *comments]))
+        database.execute(
+            ";".join(
+                [f"comment on view {identifier(name)} is {literal(model.description)}", *comments]
+            )
+        )

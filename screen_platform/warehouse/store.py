@@ -60,7 +60,9 @@ class ScreenStore:
         except FileNotFoundError:
             return None
         except ValidationError:
-            message = "the file is damaged. Restore it, or delete its folder and run the screen again."
+            message = (
+                "the file is damaged. Restore it, or delete its folder and run the screen again."
+            )
             raise InputError(Problem(message, str(path))) from None
 
     def folder(self) -> Path:
@@ -81,7 +83,9 @@ class ScreenStore:
         is_inside = folder.is_relative_to(self.home.root)
         place = str(folder.relative_to(self.home.root) if is_inside else folder)
         if state is None or state.folder != place:
-            state = state.model_copy(update={"folder": place}) if state else ScreenState(folder=place)
+            state = (
+                state.model_copy(update={"folder": place}) if state else ScreenState(folder=place)
+            )
             self.commit(state)
         return state
 
@@ -119,5 +123,7 @@ def stored_screens(home: Home) -> list[ScreenStore]:
 def known_screens(home: Home) -> list[ScreenStore]:
     """Those that were run, and those in the home's screens folder."""
     dropped = [path.parent.name for path in home.screens.glob("*/screen.yaml")]
-    names = {store.screen for store in stored_screens(home)} | {n for n in dropped if not n.startswith(".")}
+    names = {store.screen for store in stored_screens(home)} | {
+        n for n in dropped if not n.startswith(".")
+    }
     return [ScreenStore(home, name) for name in sorted(names)]

@@ -53,13 +53,13 @@ def loess_surface(plates: Floats) -> Floats:
         alike.setdefault(is_present.tobytes(), []).append(index)
     positions = np.indices(plates.shape[1:]).reshape(2, -1).T
     squares = [np.subtract.outer(*[np.arange(n, dtype=float)] * 2) ** 2 for n in plates.shape[1:]]
-    cubed = (squares[0][:, None, :, None] + squares[1][None, :, None, :]).reshape(len(positions), -1)
+    cubed = (squares[0][:, None, :, None] + squares[1][None, :, None, :]).reshape(
+        len(positions), -1
+    )
     cubed *= np.sqrt(cubed)
     for members in alike.values():
         is_present = ~np.isnan(flat[members[0]])
-        surface[members] = (
-            flat[members][:, is_present] @ _smoother(positions, cubed, is_present).T
-        )
+        surface[members] = flat[members][:, is_present] @ _smoother(positions, cubed, is_present).T
     return surface.reshape(plates.shape)
 
 
@@ -77,5 +77,7 @@ def _smoother(
     moments = (weights @ (known[:, :, None] * known[:, None, :]).reshape(-1, 36)).reshape(-1, 6, 6)
     # A trace of ridge keeps layouts that cannot fix all six terms, such as two blocks, solvable.
     moments += np.eye(6) * 1e-15 * moments[:, :1, :1]
-    weights *= np.matmul(np.linalg.solve(moments, terms[:, :, None])[:, :, 0], known.T, out=closeness)
+    weights *= np.matmul(
+        np.linalg.solve(moments, terms[:, :, None])[:, :, 0], known.T, out=closeness
+    )
     return weights

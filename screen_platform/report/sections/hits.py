@@ -18,4 +18,6 @@ def hit_table(delivery: Delivery) -> Content | None:
     only_hits = tables["hits"].rows.filter("is_hit")
     contexts = {name: delivery.rows("hits")[name].unique().sort().to_list() for name in CONTEXT}
     filters = {name: values for name, values in contexts.items() if len(values) > 1}
-    return Content({"rule": hit_rule(delivery), "filters": filters}, {"only_hits": only_hits}, tables)
+    return Content(
+        {"rule": hit_rule(delivery), "filters": filters}, {"only_hits": only_hits}, tables
+    )
