@@ -1,0 +1,74 @@
+"""The matrix that clustering, prediction and comparison share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from screen_platform.analysis.robust import Floats
+
+FeatureSets = Mapping[str, Sequence[str]]
+"""The members of each named set."""
+
+
+class Unsuitable(ValueError):
+    """An analysis cannot be done on these data. The message tells the user why, and what to do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    values: Floats
+    """Samples x features, with NaN for missing."""
+    samples: pl.DataFrame
+    """A unique `sample`, then annotation as text."""
+    features: list[str]
+    source: str = "matrix"
+    """`matrix`, `morphology`, `readouts` or `sensitivity`."""
+    is_robust_z: bool = False
+    is_counts: bool = False
+    replicate_columns: tuple[str, ...] = ()
+    """Samples that agree in these columns of `samples` are replicates of one treatment."""
+    lengths: Floats | None = None
+    """Of each feature in bases, for TPM."""
+    categories: list[list[str]] | None = None
+    """If the data are categorical, each feature's categories, which `values` index."""
+    unreduced: "Matrix | None" = None
+    """The same samples before redundant features were dropped, if any were."""
+
+    @property
+    def names(self) -> list[str]:
+        return self.samples["sample"].to_list()
+
+    def replicate_groups(self) -> np.ndarray:
+        """A number for each sample, shared by replicates. One with no annotation stands alone."""
+        columns = list(self.replicate_columns) or ["sample"]
+        row = pl.int_range(pl.len())
+        is_unknown = pl.all_horizontal(pl.col(columns).is_null())
+        first = pl.when(is_unknown).then(row).otherwise(pl.col("_row").min().over(columns))
+        numbered = self.samples.with_columns(_row=row).select(first.rank("dense") - 1)
+        return numbered.to_series().to_numpy().astype(np.intp)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """The samples at these positions, or where this mask is true."""
+        positions = np.arange(len(self.values))[np.asarray(rows)]
+        return replace(
+            self,
+            values=self.values[positions],
+            samples=self.samples[positions],
+            unreduced=self.unreduced and self.unreduced.take(positions),
+        )
+
+    def with_features(self, values: Floats, features: Sequence[str]) -> Self:
+        """The same samples, described by other numbers."""
+        return replace(
+            self,
+            values=values,
+            features=list(features),
+            is_counts=False,
+            lengths=None,
+            categories=None,
+            unreduced=None,
+        )
