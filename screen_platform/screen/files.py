@@ -10,10 +10,22 @@ from pathlib import Path
 from screen_platform.problems import InputError, Problem
 from screen_platform.readers.text import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 from screen_platform.screen.settings import Settings, Source
-from screen_platform.screen.settings_file import FILE_NAME
+from screen_platform.screen.settings.plates import PlateKeys
+from screen_platform.screen.settings_file import FILE_NAME, read_settings
 
-KINDS = ("plates", "plate_maps", "annotations", "decisions", "raw")
-SUFFIXES = {*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".gz"}
+SUFFIXES = {
+    *TEXT_SUFFIXES,
+    *WORKBOOK_SUFFIXES,
+    ".gz",
+    ".parquet",
+    ".sqlite",
+    ".db",
+    ".tdd",
+    ".platemap",
+    ".xml",
+}
+WITHOUT_PLATES = ("responses", "matrix")
+"""The kinds of input that make a screen even if it has no raw files."""
 
 
 @dataclass(frozen=True)
@@ -38,34 +50,54 @@ class InputFile:
 
 
 def find_files(folder: Path, settings: Settings) -> tuple[list[InputFile], list[Problem]]:
-    """Every input, each once. A file that is named as a map or list is not also a raw file."""
+    """Every input. Those of another screen have its folder as their source."""
+    files, problems = _own_files(folder, settings)
+    for other in settings.other_screens:
+        place = Path(os.path.normpath(folder / other))
+        try:
+            theirs, _ = _own_files(place, read_settings(place))
+        except InputError as error:
+            problems.append(Problem(f"other_screens: {other} cannot be read. {error}", FILE_NAME))
+            continue
+        source = Source(path=str(place))
+        files += [InputFile("other_screens", f.path, f"{other}/{f.name}", source) for f in theirs]
+    return files, problems
+
+
+def _own_files(folder: Path, settings: Settings) -> tuple[list[InputFile], list[Problem]]:
+    """Each once. A file that is named as a map or list is not also a raw file."""
     found = {
         folder / FILE_NAME: InputFile(
             "settings", folder / FILE_NAME, FILE_NAME, Source(path=FILE_NAME)
         )
     }
     problems = []
-    for kind in KINDS:
-        for source in getattr(settings, kind):
-            paths = _expand(folder, source.path, source not in Settings.model_fields[kind].default)
-            if paths is None:
-                problems += _absent(folder, kind, source)
-            for path, is_named in paths or []:
-                name = _shown(path, folder)
-                if is_named or path.suffix.lower() in SUFFIXES:
-                    found.setdefault(path, InputFile(kind, path, name, source))
-                elif path not in found:
-                    message = (
-                        "not read, as it is not a table. If it is one, name it in screen.yaml."
-                    )
-                    problems.append(Problem(message, name, severity="warning"))
+    for kind, source in settings.sources():
+        paths = _expand(folder, source.path, is_stated=not is_default(kind, source))
+        if paths is None and not is_default(kind, source):
+            problems += _absent(folder, kind, source)
+        for path, is_named in paths or []:
+            name = _shown(path, folder)
+            if is_named or path.suffix.lower() in SUFFIXES:
+                found.setdefault(path, InputFile(kind, path, name, source))
+            elif path not in found:
+                message = "not read, as it is not a table. If it is one, name it in screen.yaml."
+                problems.append(Problem(message, name, severity="warning"))
+    if (
+        not any(file.kind in WITHOUT_PLATES for file in found.values())
+        and settings.raw == PlateKeys().raw
+        and _expand(folder, "raw", is_stated=False) is None
+    ):
+        problems += _absent(folder, "raw", settings.raw[0])
     return list(found.values()), problems
+
+
+def is_default(kind: str, source: Source) -> bool:
+    return kind in PlateKeys.model_fields and source in PlateKeys.model_fields[kind].default
 
 
 def _absent(folder: Path, kind: str, source: Source) -> list[Problem]:
     """A screen is merely smaller without one raw file, but wrong without its maps or masks."""
-    if kind != "raw" and source in Settings.model_fields[kind].default:
-        return []
     problem = Problem(
         f"{kind}: {source.path} is not there. Correct the path, or restore it.", FILE_NAME
     )

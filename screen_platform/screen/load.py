@@ -1,7 +1,9 @@
 """Read a whole screen folder into frames, with every problem found on the way."""
 
 import os
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +15,7 @@ from screen_platform.screen import completeness
 from screen_platform.screen.annotations import annotate, read_annotations
 from screen_platform.screen.decisions import apply_masks, excluded_plates, read_decisions
 from screen_platform.screen.descriptions import parse_constants
-from screen_platform.screen.files import KINDS, InputFile, find_files, natural_order
+from screen_platform.screen.files import WITHOUT_PLATES, InputFile, find_files, natural_order
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout import (
     as_annotation,
@@ -32,6 +34,11 @@ from screen_platform.screen.settings_file import read_settings
 from screen_platform.screen.wells import with_position
 
 MEASURED = ["readout", "value", "flag"]
+FURTHER_KINDS = (*WITHOUT_PLATES, "feature_sets")
+"""Each is read by the `read_frames` of the module of its name."""
+
+Frames = dict[str, pl.DataFrame]
+Statuses = dict[str, tuple[str, str | None]]
 
 
 @dataclass(frozen=True)
@@ -40,10 +47,10 @@ class Screen:
     settings: Settings
     files: list[InputFile]
     problems: list[Problem]
-    plates: dict[str, tuple[str, str | None]]
+    plates: Statuses
     """Each plate's status and reason, in natural order."""
-    frames: dict[str, pl.DataFrame]
-    """What analyses start from, by the names under which they ask for it:
+    frames: Frames
+    """What analyses start from, by the names under which they ask for it. Plates give:
 
     - `readings`: the values of every accepted plate, excluded ones too;
     - `wells`: those of the plates to analyse, with their description and masks;
@@ -52,20 +59,68 @@ class Screen:
     """
 
 
-def load_screen(folder: Path) -> Screen:
-    """Raises InputError if a file that bears on every plate is unusable."""
+def load_screen(folder: Path, cache: Path | None = None) -> Screen:
+    """Raises InputError if a file that bears on every plate is unusable.
+
+    What is slow to read may be kept in the `cache` folder, which need not exist yet.
+    """
     folder = Path(os.path.abspath(folder))  # noqa: PTH100
     settings = read_settings(folder)
     files, problems = find_files(folder, settings)
     findings = Findings(problems)
     try:
-        return _load(folder.name, settings, files, findings)
+        return _load(folder.name, settings, files, findings, cache)
     except InputError as error:
         raise InputError(*error.problems, *findings.problems) from None
 
 
-def _load(name: str, settings: Settings, files: list[InputFile], findings: Findings) -> Screen:
-    of_kind = {kind: [file for file in files if file.kind == kind] for kind in KINDS}
+def _load(
+    name: str, settings: Settings, files: list[InputFile], findings: Findings, cache: Path | None
+) -> Screen:
+    of_kind: dict[str, list[InputFile]] = defaultdict(list)
+    for file in files:
+        of_kind[file.kind].append(file)
+    frames = _other_screens(of_kind["other_screens"])
+    for kind in FURTHER_KINDS:
+        if of_kind[kind]:
+            frames |= _read_further(kind, of_kind, settings, findings)
+    plates: Statuses = {}
+    if of_kind["raw"] or not any(of_kind[kind] for kind in WITHOUT_PLATES):
+        plates, of_plates = _load_plates(of_kind, settings, findings, cache)
+        frames |= of_plates
+    # To exclude a broken plate is one way of dealing with it.
+    excluded = {plate for plate, (status, _) in plates.items() if status == "excluded"}
+    problems = [
+        replace(problem, severity="info") if problem.plate in excluded else problem
+        for problem in dict.fromkeys(findings.problems)
+    ]
+    return Screen(name, settings, files, problems, plates, frames)
+
+
+def _other_screens(files: list[InputFile]) -> Frames:
+    checksums = defaultdict(list)
+    for file in files:
+        checksums[file.source.path].append(f"{file.name}:{file.checksum()}")
+    rows = [(Path(folder).name, folder, " ".join(sums)) for folder, sums in checksums.items()]
+    folders = pl.DataFrame(rows, ["name", "folder", "checksums"], orient="row")
+    return {"other_screen_folders": folders} if rows else {}
+
+
+def _read_further(
+    kind: str, of_kind: dict[str, list[InputFile]], settings: Settings, findings: Findings
+) -> Frames:
+    """An unusable file stops only the analyses that need it."""
+    reader = import_module(f"screen_platform.screen.{kind}")
+    try:
+        return reader.read_frames(of_kind, settings, findings)
+    except InputError as error:
+        findings.problems += error.problems
+        return {}
+
+
+def _load_plates(
+    of_kind: dict[str, list[InputFile]], settings: Settings, findings: Findings, cache: Path | None
+) -> tuple[Statuses, Frames]:
     plate_list = read_plate_list(of_kind["plates"], settings, findings)
     maps = read_plate_maps(of_kind["plate_maps"], settings, findings)
     library = read_annotations(of_kind["annotations"], settings, findings)
@@ -96,13 +151,7 @@ def _load(name: str, settings: Settings, files: list[InputFile], findings: Findi
         )
         for plate in sorted(known, key=lambda plate: (natural_order(plate), plate))
     }
-    # To exclude a broken plate is one way of dealing with it.
-    problems = [
-        replace(problem, severity="info") if problem.plate in excluded else problem
-        for problem in dict.fromkeys(findings.problems)
-    ]
-    frames = _frames(wells, plates, findings, settings) | {"decision_rows": decisions}
-    return Screen(name, settings, files, problems, plates, frames)
+    return plates, _frames(wells, plates, findings, settings) | {"decision_rows": decisions}
 
 
 def _describe(
@@ -164,10 +213,10 @@ def _describe(
 
 def _frames(
     wells: pl.DataFrame,
-    plates: dict[str, tuple[str, str | None]],
+    plates: Statuses,
     findings: Findings,
     settings: Settings,
-) -> dict[str, pl.DataFrame]:
+) -> Frames:
     order = pl.col("plate").cast(pl.Enum(list(plates)))
     wells = with_position(wells).sort(order, "readout", "time_h", "row", "col")
     extents = wells.group_by("plate").agg(pl.col("row", "col").max()).rows()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -34,6 +34,8 @@ def read_settings(folder: Path) -> Settings:
         remedy = "Check the indentation, brackets and quotes."
         raise _refusal(f"is not valid YAML ({cause}). {remedy}", mark and mark.line + 1) from None
     values = _plain(root, iter(range(MAX_VALUES))) if root else None
+    if isinstance(values, dict) and isinstance(root, yaml.MappingNode):
+        values |= {key.value: {} for key, value in root.value if _turns_on(key, value)}
     try:
         return Settings.model_validate(values or {})
     except ValidationError as error:
@@ -42,6 +44,13 @@ def read_settings(folder: Path) -> Settings:
             for mistake in error.errors()
         ]
         raise InputError(*mistakes) from None
+
+
+def _turns_on(key: yaml.Node, value: yaml.Node) -> bool:
+    """A bare `morphology:` asks for that analysis with its defaults; `null` turns it off."""
+    field = Settings.model_fields.get(str(key.value))
+    choices = get_args(field.annotation) if field and value.value == "" else ()
+    return any(isinstance(choice, type) and issubclass(choice, Section) for choice in choices)
 
 
 def _refusal(message: str, line: int | None = None) -> InputError:
@@ -76,7 +85,8 @@ def _plain(node: yaml.Node, budget: Iterator[int], depth: int = 0) -> Any:
 def _explain(mistake: Any) -> str:
     key = ".".join(part for part in mistake["loc"] if isinstance(part, str))
     if mistake["type"] == "extra_forbidden":
-        known = {name for section in Section.__subclasses__() for name in section.model_fields}
+        sections = [Settings, *Section.__subclasses__()]
+        known = {name for section in sections for name in section.model_fields}
         typed = mistake["loc"][-1]
         return f"{key} is not a setting.{did_you_mean(typed, known - {typed}) or ' Remove it.'}"
     if mistake["type"] in ("model_type", "dict_type"):

@@ -1,0 +1,42 @@
+"""The keys of screen.yaml and their defaults."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from screen_platform.screen.settings.base import OneOrMany, Section, Source
+from screen_platform.screen.settings.clustering import ClusteringKeys
+from screen_platform.screen.settings.doses import DoseKeys
+from screen_platform.screen.settings.imaging import ImagingKeys
+from screen_platform.screen.settings.matrix import MatrixKeys
+from screen_platform.screen.settings.plates import Control, Controls, PlateKeys
+from screen_platform.screen.settings.statistics import StatisticsKeys
+from screen_platform.screen.settings.viability import (
+    Hits,
+    Outliers,
+    Qc,
+    Scores,
+    Viability,
+    ViabilityKeys,
+)
+
+__all__ = [
+    "Control",
+    "Controls",
+    "Hits",
+    "Outliers",
+    "Qc",
+    "Scores",
+    "Section",
+    "Settings",
+    "Source",
+    "Viability",
+]
+
+
+class Settings(
+    PlateKeys, ViabilityKeys, DoseKeys, ImagingKeys, MatrixKeys, ClusteringKeys, StatisticsKeys
+):
+    other_screens: Annotated[list[str], OneOrMany] = []
+    """Folders of the screens that this one is compared with."""
+    seed: int = Field(20250117, ge=0, lt=2**63)

@@ -1,0 +1,7 @@
+"""Clusters and embeddings."""
+
+from screen_platform.screen.settings.base import Keys
+
+
+class ClusteringKeys(Keys):
+    pass

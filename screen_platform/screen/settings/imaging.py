@@ -1,0 +1,7 @@
+"""Cell cycle and morphology."""
+
+from screen_platform.screen.settings.base import Keys
+
+
+class ImagingKeys(Keys):
+    pass
