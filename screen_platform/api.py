@@ -5,7 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from screen_platform.problems import InputError, Problem
 from screen_platform.results import RESULTS
+from screen_platform.results.evaluation import Evaluation
+from screen_platform.results.graph import Result
 from screen_platform.results.records import plate_status_table, problems_table
 from screen_platform.screen.load import load_screen
 
@@ -16,6 +19,7 @@ class Analysis:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.screen = load_screen(Path(folder))
         self._frames = dict(self.screen.frames)
+        self._evaluation = Evaluation(self.screen, self.__getitem__)
 
     @property
     def names(self) -> list[str]:
@@ -31,15 +35,17 @@ class Analysis:
         if name == "plate_status":
             return plate_status_table(screen.name, screen.plates)
         if name == "problems":
-            remarks = [
-                problem
-                for result in RESULTS.values()
-                if result.remarks
-                for problem in result.remarks(self[result.name], screen.settings)
-            ]
+            remarks = [problem for result in RESULTS.values() for problem in self._remarks(result)]
             return problems_table(screen.name, [*screen.problems, *remarks])
         if name not in RESULTS:
             raise KeyError(f"there is no table {name}; choose from {', '.join(self.names)}")
-        result = RESULTS[name]
-        frames = {needed: self[needed] for needed in result.frames}
-        return result.compute(frames, screen.settings, screen.name)
+        return self._evaluation.table(RESULTS[name])
+
+    def _remarks(self, result: Result) -> list[Problem]:
+        if not result.remarks:
+            return []
+        try:
+            rows = self[result.name]
+        except InputError as error:
+            return error.problems
+        return list(result.remarks(rows, self.screen.settings)) if rows.height else []

@@ -58,7 +58,7 @@ def demo(home: HomeOption = Path(DEFAULT)) -> None:
     """Simulate screens with planted effects in the home's screens folder, and run them."""
     from screen_platform.demo import write_demo_screens
 
-    run(write_demo_screens(Home.at(home).screens), home)
+    run(list(write_demo_screens(Home.at(home).screens)), home)
 
 
 @app.command()

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from screen_platform.commands.console import console, errors, plain, print_problems
 from screen_platform.home import Home
-from screen_platform.problems import InputError, Problem, counted, listing
+from screen_platform.problems import InputError, Problem
 from screen_platform.provenance import Inputs
 from screen_platform.screen.settings_file import FILE_NAME, read_settings
 from screen_platform.warehouse.ledger import read_ledger
@@ -74,9 +73,7 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
     with store.locked():
         state = store.state()
         assert state is not None
-        problem_rows, statuses, qc, hits = (
-            store.read(state, name) for name in ("problems", "plate_status", "plate_qc", "hits")
-        )
+        problem_rows, statuses = (store.read(state, name) for name in ("problems", "plate_status"))
     problems = (
         []
         if problem_rows is None
@@ -89,19 +86,16 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
     if not is_explained:
         raise InputError(Problem(f"{failure}. The Dagster UI has the run's log."))
     plates = Counter([] if statuses is None else statuses["status"])
-    if has_errors and not plates["analysed"]:
+    if has_errors and not plates["analysed"] and not state.headlines:
         raise InputError(*problems)
 
     console.print(
         f"{plain(store.screen)}: {headline}", style="bold yellow" if has_errors else "bold green"
     )
-    console.print(
-        f"  Plates:   {', '.join(f'{n:,} {status}' for status, n in plates.most_common())}"
-    )
-    if qc is not None:
-        console.print(f"  Plate QC: {_verdicts(qc)}")
-    if hits is not None:
-        console.print(f"  Hits:     {_hits(hits)}")
+    lines = {"Plates": ", ".join(f"{n:,} {status}" for status, n in plates.most_common())}
+    for label, line in (lines | state.headlines).items():
+        if line:
+            console.print(f"  {label + ':':11} {plain(line)}")
     for severity, most in MOST_SHOWN.items():
         of_severity = [problem for problem in problems if problem.severity == severity]
         print_problems(of_severity[:most])
@@ -109,25 +103,5 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
             console.print(f"  and {len(of_severity) - most:,} more, in the problems table")
     for name, path in store.home.deliverables(store.screen).items():
         if path.exists():
-            console.print(f"  {name.title() + ':':9} {plain(path)}")
+            console.print(f"  {name.title() + ':':11} {plain(path)}")
     return SOME_REJECTED if has_errors else ALL_PUBLISHED
-
-
-def _verdicts(qc: pl.DataFrame) -> str:
-    failed, warned = (
-        qc.filter(verdict=name)["plate"].unique(maintain_order=True).to_list()
-        for name in ("fail", "warn")
-    )
-    n_warned = len(set(warned) - set(failed))
-    counts = f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, {len(failed)} failed"
-    return f"{counts} ({plain(listing(failed))})" if failed else counts
-
-
-def _hits(hits: pl.DataFrame) -> str:
-    found = dict(hits.select(pl.coalesce("direction", "status")).to_series().value_counts().rows())
-    open_ends = [
-        f", {found[status]:,} {status}"
-        for status in ("not tested", "not scored")
-        if status in found
-    ]
-    return f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, of {counted(hits.height, 'row')} in hits"

@@ -1,16 +1,15 @@
 """Simulated screens with planted effects, one of each kind."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from screen_platform.demo.viability import simulate_sirna_library
-
-SIMULATIONS = {"demo_sirna_library": simulate_sirna_library}
+from screen_platform.features import feature_modules
 
 
-def write_demo_screens(parent: Path) -> list[Path]:
+def write_demo_screens(parent: Path) -> Iterator[Path]:
     """A demo folder that is already there is left as its user has it."""
-    folders = [parent / name for name in SIMULATIONS]
-    for folder in folders:
-        if not (folder / "screen.yaml").exists():
-            SIMULATIONS[folder.name](folder)
-    return folders
+    for module in feature_modules(__name__):
+        for name, simulate in module.SIMULATIONS.items():
+            if not (parent / name / "screen.yaml").exists():
+                simulate(parent / name)
+            yield parent / name

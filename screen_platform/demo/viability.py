@@ -145,3 +145,6 @@ def _read_plate(
         cell_count=pl.Series(random.poisson(seeded * cells + 12).ravel()),
         spot_count=pl.Series(random.poisson(0.4 * seeded * spots + 5).ravel()),
     )
+
+
+SIMULATIONS = {"demo_sirna_library": simulate_sirna_library}

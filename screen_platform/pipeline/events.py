@@ -105,7 +105,11 @@ class Events:
     def _screen_outcome(self, asset: str) -> dict[str, Outcome]:
         outcome = self.draft.outcomes.get(asset, {}).get(WHOLE_SCREEN)
         if outcome is None and asset in self.selected:
-            outcome = Outcome("computed", self._rows(asset).height)
+            outcome = (
+                Outcome("withdrawn")
+                if asset in RESULTS
+                else Outcome("computed", self._rows(asset).height)
+            )
         is_news = outcome and (asset in self.selected or outcome.action != "unchanged")
         return {WHOLE_SCREEN: outcome} if outcome and is_news else {}
 
@@ -154,7 +158,12 @@ class Events:
     def _metadata(self, asset: str, plate: str, outcome: Outcome) -> dict[str, Any]:
         status: str = outcome.action
         if outcome.action in ("withdrawn", "failed"):
-            status = f"no rows, as the plate is {self._statuses.get(plate, 'gone')}"
+            plate_status = self._statuses.get(plate, "gone") if plate else "analysed"
+            status = (
+                "does not apply"
+                if plate_status == "analysed"
+                else f"no rows, as the plate is {plate_status}"
+            )
         metadata: dict[str, Any] = {"status": status}
         if asset in DELIVERABLES:
             metadata["path"] = dg.MetadataValue.path(

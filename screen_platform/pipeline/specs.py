@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import dagster as dg
 
 from screen_platform.pipeline.partitions import plates, screens
-from screen_platform.results import RESULTS
+from screen_platform.results import RESULTS, upstream
 from screen_platform.results.refresh import BOOKS
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import sql_types
@@ -41,12 +41,8 @@ def _deps(names: Iterable[str], *, from_screen: bool = True) -> list[dg.AssetDep
 
 def _table_spec(name: str) -> dg.AssetSpec:
     schema, result = TABLES[name], RESULTS.get(name)
-    upstream = (
-        result.upstream
-        if result
-        else ["raw_plates"]
-        if name == "plate_status"
-        else ["plate_status"]
+    sources = (
+        upstream(name) if result else ["raw_plates"] if name == "plate_status" else ["plate_status"]
     )
     columns = [
         dg.TableColumn(
@@ -60,7 +56,7 @@ def _table_spec(name: str) -> dg.AssetSpec:
     return dg.AssetSpec(
         name,
         description=schema.description,
-        deps=_deps(upstream, from_screen=name not in PLATE_ASSETS),
+        deps=_deps(sources, from_screen=name not in PLATE_ASSETS),
         group_name=result.group if result else "records",
         kinds={"polars", "duckdb"},
         metadata={"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": name},
@@ -83,7 +79,7 @@ def screen_specs() -> list[dg.AssetSpec]:
         )
         for name, model in load_models().items()
     ]
-    feeding_others = {name for result in RESULTS.values() for name in result.upstream}
+    feeding_others = {source for name in RESULTS for source in upstream(name)}
     quoted = [name for name in (*RESULTS, *BOOKS) if name not in {*feeding_others, "result_status"}]
     deliverables = [
         dg.AssetSpec(name, description=description, deps=_deps(quoted), group_name="delivery")

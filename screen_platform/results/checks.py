@@ -16,5 +16,5 @@ def schema_failure(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> str | None
             f"{column}: {check}" if column and column != schema.name else check
             for column, check in cases
         ]
-        return f"rows break the schema of {schema.name} ({listing(broken, 4)})"
+        return f"rows break the schema of {schema.name} ({listing(broken, 4)}). Look for extreme values in the input."
     return None

@@ -1,13 +1,16 @@
 """Bring results up to date in a draft, one bad plate or result never stopping the others."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
+from functools import cached_property
 
 import polars as pl
 
-from screen_platform.results import RESULTS
+from screen_platform.problems import InputError
+from screen_platform.results import RESULTS, upstream
 from screen_platform.results.checks import schema_failure
 from screen_platform.results.draft import Draft, Outcome
+from screen_platform.results.evaluation import Evaluation
 from screen_platform.results.fingerprints import Fingerprints, contents_by_plate
 from screen_platform.results.graph import Result
 from screen_platform.screen.load import Screen
@@ -26,8 +29,8 @@ def with_upstream(targets: Collection[str], plates: Plates) -> dict[str, Plates]
     for name, result in reversed(RESULTS.items()):
         if name in needed:
             wants_all = result.grain == "screen" or result.sees_all_plates or needed[name] is None
-            for upstream in result.upstream:
-                needed[upstream] = None if wants_all else needed.get(upstream, needed[name])
+            for source in upstream(name):
+                needed[source] = None if wants_all else needed.get(source, needed[name])
     return {name: needed[name] for name in RESULTS if name in needed}
 
 
@@ -42,14 +45,15 @@ class Computation:
         """Plates that a plate result failed on, with the cause."""
         return {plate: cause for _, plate, cause in reversed(self.draft.failures()) if plate}
 
-    def withdraw_absent_plates(self) -> None:
-        """A plate that is gone, rejected or excluded loses its rows, whichever asset was asked for."""
-        for name, result in RESULTS.items():
-            if result.grain == "plate":
-                self._withdraw(name, self.draft.entries(name).keys() - self.wanted[name].keys())
+    def withdraw_absent(self) -> None:
+        """Whichever asset was asked for, what is gone, rejected or turned off loses its rows."""
+        for name in RESULTS:
+            self._withdraw(name, self.draft.entries(name).keys() - self.wanted[name].keys())
         self.wanted = self._fingerprints.wanted(self.held_back)
 
     def update(self, name: str, plates: Plates) -> None:
+        if not self.wanted[name]:
+            return
         if RESULTS[name].grain == "screen":
             self._update_screen(RESULTS[name])
         else:
@@ -58,28 +62,32 @@ class Computation:
             if self.held_back != before:
                 self.wanted = self._fingerprints.wanted(self.held_back)
 
-    def _inputs(self, result: Result, keep: pl.Expr | None = None) -> dict[str, pl.DataFrame]:
-        frames = {
-            name: self.draft.table(name) if name in RESULTS else self.screen.frames[name]
-            for name in result.frames
-        }
-        return {
-            name: frame.filter(keep) if keep is not None and "plate" in frame.columns else frame
-            for name, frame in frames.items()
-        }
+    def _evaluation(self, keep: pl.Expr | None) -> Evaluation:
+        def frame(name: str) -> pl.DataFrame:
+            rows = self.draft.table(name) if name in RESULTS else self.screen.frames[name]
+            return rows.filter(keep) if keep is not None and "plate" in rows.columns else rows
+
+        return Evaluation(self.screen, frame)
+
+    @cached_property
+    def _of_screen(self) -> Evaluation:
+        """One for all screen results, which share values. The plates are settled by then."""
+        held_back = list(self.held_back)
+        return self._evaluation(
+            ~pl.col("plate").is_in(held_back).fill_null(False) if held_back else None
+        )
 
     def _attempt(self, result: Result, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame | str:
         """The checked rows, or why there are none."""
         try:
             rows = compute()
             return schema_failure(rows, result.schema) or rows
+        except InputError as error:
+            return str(error)
         except (Exception, pl.exceptions.PanicException) as error:
             log.debug("%s failed", result.name, exc_info=True)
             first_line = str(error).partition("\n")[0]
-            return f"{result.name} could not be computed ({type(error).__name__}: {first_line})"
-
-    def _compute(self, result: Result, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-        return result.compute(frames, self.screen.settings, self.screen.name)
+            return f"{result.name} could not be computed ({type(error).__name__}: {first_line}). Look for extreme values in the input."
 
     def _update_screen(self, result: Result) -> None:
         name, draft = result.name, self.draft
@@ -89,15 +97,12 @@ class Computation:
                 name, WHOLE_SCREEN, Outcome("unchanged", draft.entries(name)[WHOLE_SCREEN].rows)
             )
             return
-        failed = [
-            asset for asset, plate, _ in draft.failures() if not plate and asset in result.upstream
+        causes = [
+            cause
+            for asset, plate, cause in draft.failures()
+            if not plate and asset in upstream(name)
         ]
-        if failed:
-            rows: pl.DataFrame | str = f"{name} needs {failed[0]}, which failed"
-        else:
-            held_back = list(self.held_back)
-            keep = ~pl.col("plate").is_in(held_back).fill_null(False) if held_back else None
-            rows = self._attempt(result, lambda: self._compute(result, self._inputs(result, keep)))
+        rows = causes[0] if causes else self._attempt(result, lambda: self._of_screen.table(result))
         if isinstance(rows, str):
             draft.put(name, empty(result.schema))
             draft.record(name, WHOLE_SCREEN, fingerprint, failure=rows)
@@ -156,9 +161,7 @@ class Computation:
         """All in one call; only if that fails are they halved, until the bad plates stand alone."""
         is_asked = pl.col("plate").is_in(plates)
         seen = ~pl.col("plate").is_in(list(blocked)) if result.sees_all_plates else is_asked
-        rows = self._attempt(
-            result, lambda: self._compute(result, self._inputs(result, seen)).filter(is_asked)
-        )
+        rows = self._attempt(result, lambda: self._evaluation(seen).table(result).filter(is_asked))
         if not isinstance(rows, str):
             return [rows], {}
         if len(plates) == 1:
@@ -174,7 +177,9 @@ class Computation:
         for plate in plates:
             del self.draft.entries(name)[plate]
             self.draft.note(name, plate, Outcome("withdrawn"))
-        if plates:
+        if WHOLE_SCREEN in plates:
+            self.draft.put(name, empty(RESULTS[name].schema))
+        elif plates:
             self.draft.put(
                 name, self.draft.table(name).filter(~pl.col("plate").is_in(list(plates)))
             )

@@ -6,21 +6,19 @@ from functools import cached_property
 import polars as pl
 
 from screen_platform.provenance import digest, software
-from screen_platform.results import RESULTS
-from screen_platform.results.graph import Result
+from screen_platform.results import RESULTS, STEPS
+from screen_platform.results.evaluation import applicable_steps
+from screen_platform.results.graph import Result, Step
 from screen_platform.screen.load import Screen
 from screen_platform.warehouse.store import WHOLE_SCREEN
 
 
 def contents_by_plate(rows: pl.DataFrame) -> dict[str, str]:
-    """A hash of each plate's rows. Rows without a plate count as one more."""
-    plate = (
-        rows["plate"]
-        if "plate" in rows.columns
-        else pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    )
+    """A hash of each plate's rows. Rows without a plate count as one more, and in their order."""
+    if "plate" not in rows.columns:
+        rows = rows.with_row_index("_row").with_columns(plate=pl.lit(None, pl.String))
     hashes = pl.DataFrame(
-        {"plate": plate.fill_null(WHOLE_SCREEN), "hash": rows.hash_rows() // 2**24}
+        {"plate": rows["plate"].fill_null(WHOLE_SCREEN), "hash": rows.hash_rows() // 2**24}
     )
     columns = digest(rows.columns)
     sums = hashes.group_by("plate", maintain_order=True).agg(pl.col("hash").sum())
@@ -38,19 +36,26 @@ class Fingerprints:
         return {name: contents_by_plate(frame) for name, frame in self._screen.frames.items()}
 
     def wanted(self, held_back: Collection[str]) -> dict[str, dict[str, str]]:
-        """By result and partition. `held_back` plates are no part of any screen result."""
-        known = dict(self._sources)
-        for name, result in RESULTS.items():
-            known[name] = self._of(result, [known[frame] for frame in result.frames], held_back)
-        return {name: known[name] for name in RESULTS}
+        """By result and partition. A result that does not apply has no partition.
+
+        `held_back` plates are no part of any screen result.
+        """
+        known, applicable = dict(self._sources), applicable_steps(self._screen)
+        for name, step in STEPS.items():
+            if name in applicable:
+                known[name] = self._of(step, [known.get(n, {}) for n in step.sources], held_back)
+        return {name: known.get(name, {}) for name in RESULTS}
 
     def _of(
-        self, result: Result, inputs: list[dict[str, str]], held_back: Collection[str]
+        self, step: Step, inputs: list[dict[str, str]], held_back: Collection[str]
     ) -> dict[str, str]:
-        settings = self._screen.settings.model_dump(include=set(result.settings))
-        own = digest(software(), result.name, settings)
-        if result.grain == "screen":
+        settings = self._screen.settings.model_dump(include=set(step.settings))
+        own = digest(software(), step.name, settings)
+        if not isinstance(step, Result) or step.grain == "screen":
             return {WHOLE_SCREEN: digest(own, inputs, sorted(held_back))}
-        if result.sees_all_plates:
+        if step.sees_all_plates:
             return dict.fromkeys(inputs[0], digest(own, inputs))
-        return {plate: digest(own, [hashes.get(plate) for hashes in inputs]) for plate in inputs[0]}
+        return {
+            plate: digest(own, [hashes.get(plate, hashes.get(WHOLE_SCREEN)) for hashes in inputs])
+            for plate in inputs[0]
+        }

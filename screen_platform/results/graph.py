@@ -1,63 +1,76 @@
-"""Declare a result: a schema, a function, and the inputs that its parameters name."""
+"""Declare a result: a schema, a function, and the inputs that its parameters name.
+
+A parameter of type `pl.DataFrame` names a result or a frame of the loaded screen. Any other names a
+key of screen.yaml or a shared value. One whose type does not admit None is required: without it,
+the step does not apply to the screen.
+"""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, get_args
 
 import pandera.polars as pa
 import polars as pl
 
 from screen_platform.problems import Problem
 from screen_platform.screen.settings import Settings
-from screen_platform.tables import TABLES
-from screen_platform.tables.columns import conform
 
 Grain = Literal["plate", "screen"]
 Remarks = Callable[[pl.DataFrame, Settings], Iterable[Problem]]
+Headline = tuple[str, Callable[[pl.DataFrame], str]]
 
 
 @dataclass(frozen=True)
-class Result:
-    schema: pa.DataFrameSchema
-    function: Callable[..., pl.DataFrame]
-    group: str
-    grain: Grain = "screen"
-    after: tuple[str, ...] = ()
-    """Results that must come first, although their rows are not read."""
-    sees_all_plates: bool = False
-    """For a plate result that also depends on the screen's other plates."""
-    remarks: Remarks | None = None
-    """Reads from the finished table what belongs in `problems`."""
-    pictured: str | None = None
-    """The column that its picture in Dagster shows."""
+class Input:
+    name: str
+    is_setting: bool
+    is_required: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    function: Callable[..., Any]
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        inputs = []
+        for name, parameter in inspect.signature(self.function).parameters.items():
+            types = (parameter.annotation, *get_args(parameter.annotation))
+            is_setting = name in Settings.model_fields and pl.DataFrame not in types
+            inputs.append(Input(name, is_setting, is_required=type(None) not in types))
+        return inputs
 
     @property
-    def name(self) -> str:
-        return str(self.schema.name)
-
-    @property
-    def frames(self) -> list[str]:
-        """The results, and the frames of the loaded screen, that it reads."""
-        parameters = inspect.signature(self.function).parameters
-        return [name for name, p in parameters.items() if p.annotation is pl.DataFrame]
-
-    @property
-    def upstream(self) -> list[str]:
-        return [name for name in (*self.frames, *self.after) if name in TABLES]
+    def sources(self) -> list[str]:
+        """The results, shared values and frames of the loaded screen that it reads."""
+        return [source.name for source in self.inputs if not source.is_setting]
 
     @property
     def settings(self) -> list[str]:
         """The keys of screen.yaml that it reads. It gets no others, so no other can stale it."""
-        return [
-            name for name in inspect.signature(self.function).parameters if name not in self.frames
-        ]
+        return [key.name for key in self.inputs if key.is_setting]
 
-    def compute(
-        self, frames: Mapping[str, pl.DataFrame], settings: Settings, screen: str
-    ) -> pl.DataFrame:
-        rows = self.function(**frames, **{key: getattr(settings, key) for key in self.settings})
-        return conform(rows, self.schema, screen)
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Step):
+    """A step whose value is a table, and a Dagster asset."""
+
+    schema: pa.DataFrameSchema
+    group: str
+    grain: Grain
+    after: tuple[str, ...]
+    """Results that must come first, although their rows are not read."""
+    sees_all_plates: bool
+    """For a plate result that also depends on the screen's other plates."""
+    remarks: Remarks | None
+    """Reads from the finished table what belongs in `problems`."""
+    headline: Headline | None
+    """A label, and the line that sums the table up when a run ends."""
+    pictured: str | None
+    """The column that its picture in Dagster shows."""
 
 
 def result(
@@ -68,8 +81,23 @@ def result(
     after: tuple[str, ...] = (),
     sees_all_plates: bool = False,
     remarks: Remarks | None = None,
+    headline: Headline | None = None,
     pictured: str | None = None,
-) -> Callable[[Callable[..., pl.DataFrame]], Result]:
+) -> Callable[[Callable[..., pl.DataFrame | None]], Result]:
     return lambda function: Result(
-        schema, function, group, grain, after, sees_all_plates, remarks, pictured
+        str(schema.name),
+        function,
+        schema=schema,
+        group=group,
+        grain=grain,
+        after=after,
+        sees_all_plates=sees_all_plates,
+        remarks=remarks,
+        headline=headline,
+        pictured=pictured,
     )
+
+
+def shared(function: Callable[..., Any]) -> Step:
+    """A value that several screen results are made from: computed once a run, and not stored."""
+    return Step(function.__name__, function)

@@ -26,6 +26,8 @@ def plate_status_table(screen: str, plates: Mapping[str, tuple[str, str | None]]
 
 
 def problems_table(screen: str, problems: Iterable[Problem]) -> pl.DataFrame:
-    worst_first = sorted(problems, key=lambda problem: SEVERITIES.index(problem.severity))
+    worst_first = sorted(
+        dict.fromkeys(problems), key=lambda problem: SEVERITIES.index(problem.severity)
+    )
     rows = ((p.plate, p.file, p.line, p.severity, p.message) for p in worst_first)
     return from_rows(records.PROBLEMS, screen, rows)

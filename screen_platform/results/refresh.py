@@ -45,13 +45,13 @@ def refresh(
         progress("reading files", 0)
         inputs = Inputs.of(folder)
         try:
-            screen = load_screen(folder)
+            screen = load_screen(folder, store.cache)
         except InputError as error:
             _mark_unreadable(draft, inputs, error)
             raise
 
         computation = Computation(screen, draft)
-        computation.withdraw_absent_plates()
+        computation.withdraw_absent()
         needed = with_upstream(_results_behind(assets), plates)
         for step, (name, its_plates) in enumerate(needed.items(), 1):
             progress(name, step / (len(needed) + 4))
@@ -66,6 +66,7 @@ def refresh(
             ),
         )
         draft.state.plates = list(screen.plates)
+        draft.state.headlines = dict(_headlines(draft))
         draft.state.input_fingerprint, draft.state.input_stamp = inputs.fingerprint, inputs.stamp
         draft.state.is_complete = bool(draft.table("result_status")["is_current"].all())
         progress("publishing", 0.9)
@@ -116,6 +117,13 @@ def _update_deliverables(
     return {name: {WHOLE_SCREEN: fingerprint} for name in WRITERS}
 
 
+def _headlines(draft: Draft) -> Iterator[tuple[str, str]]:
+    for name, result in RESULTS.items():
+        if result.headline and draft.table(name).height:
+            label, sum_up = result.headline
+            yield label, sum_up(draft.table(name))
+
+
 def _put_book(draft: Draft, name: str, rows: pl.DataFrame) -> None:
     if failure := schema_failure(rows, TABLES[name]):
         raise RuntimeError(failure)
@@ -123,14 +131,11 @@ def _put_book(draft: Draft, name: str, rows: pl.DataFrame) -> None:
 
 
 def _put_problems(draft: Draft, screen: Screen) -> None:
-    failures = [
-        Problem(f"{cause}. Look for extreme values in the input.", plate=plate or None)
-        for _, plate, cause in draft.failures()
-    ]
+    failures = [Problem(cause, plate=plate or None) for _, plate, cause in draft.failures()]
     remarks = [
         problem
         for name, result in RESULTS.items()
-        if result.remarks
+        if result.remarks and draft.table(name).height
         for problem in result.remarks(draft.table(name), screen.settings)
     ]
     _put_book(

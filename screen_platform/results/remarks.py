@@ -1,4 +1,4 @@
-"""What the viability results have to tell the user, as rows of `problems`."""
+"""What the viability results have to tell the user, as rows of `problems` and headlines."""
 
 from collections.abc import Iterator
 
@@ -58,3 +58,23 @@ def on_hits(hits: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
             "Choose another hits.score."
         )
         yield Problem(message, severity="warning")
+
+
+def sum_up_verdicts(qc: pl.DataFrame) -> str:
+    failed, warned = (
+        qc.filter(verdict=name)["plate"].unique(maintain_order=True).to_list()
+        for name in ("fail", "warn")
+    )
+    n_warned = len(set(warned) - set(failed))
+    counts = f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, {len(failed)} failed"
+    return f"{counts} ({listing(failed)})" if failed else counts
+
+
+def sum_up_hits(hits: pl.DataFrame) -> str:
+    found = dict(hits.select(pl.coalesce("direction", "status")).to_series().value_counts().rows())
+    open_ends = [
+        f", {found[status]:,} {status}"
+        for status in ("not tested", "not scored")
+        if status in found
+    ]
+    return f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, of {counted(hits.height, 'row')} in hits"

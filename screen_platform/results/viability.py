@@ -1,5 +1,4 @@
-"""The wiring of a viability screen. A frame parameter names a result or a frame of the loaded
-screen; any other names a key of screen.yaml."""
+"""The wiring of a viability screen."""
 
 from collections.abc import Sequence
 
@@ -42,7 +41,14 @@ def normalised_wells(wells: pl.DataFrame, normalise: str) -> pl.DataFrame:
     return folds.normalise(wells, normalise)
 
 
-@result(quality.PLATE_QC, group="plates", grain="plate", sees_all_plates=True, pictured="z_prime")
+@result(
+    quality.PLATE_QC,
+    group="plates",
+    grain="plate",
+    sees_all_plates=True,
+    headline=("Plate QC", remarks.sum_up_verdicts),
+    pictured="z_prime",
+)
 def plate_qc(normalised_wells: pl.DataFrame, qc: Qc) -> pl.DataFrame:
     return judge_plates(normalised_wells, qc)
 
@@ -100,7 +106,13 @@ def well_scores(
     return with_viability(scored, same_cells=["plate", "well", "time_h"], **dict(viability))
 
 
-@result(schemas.HITS, group="viability", remarks=remarks.on_hits, pictured="score")
+@result(
+    schemas.HITS,
+    group="viability",
+    remarks=remarks.on_hits,
+    headline=("Hits", remarks.sum_up_hits),
+    pictured="score",
+)
 def hits(
     normalised_wells: pl.DataFrame,
     well_scores: pl.DataFrame,

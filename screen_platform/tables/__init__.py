@@ -5,11 +5,12 @@ from functools import cache
 
 import pandera.polars as pa
 
+from screen_platform.features import feature_modules
 from screen_platform.tables import quality, records, wells
 
 TABLES: dict[str, pa.DataFrameSchema] = {
     str(schema.name): schema
-    for module in (wells, quality, records)
+    for module in (wells, quality, *feature_modules(__name__), records)
     for schema in vars(module).values()
     if isinstance(schema, pa.DataFrameSchema)
 }

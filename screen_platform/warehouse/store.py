@@ -36,6 +36,7 @@ class ScreenState(BaseModel):
     files: dict[str, str] = {}
     entries: dict[str, dict[str, Entry]] = {}
     plates: list[str] = []
+    headlines: dict[str, str] = {}
     input_fingerprint: str | None = None
     input_stamp: str | None = None
     is_complete: bool = False
@@ -46,6 +47,8 @@ class ScreenStore:
     def __init__(self, home: Home, screen: str) -> None:
         self.home, self.screen = home, screen
         self.path = home.store / "screens" / screen
+        self.cache = self.path / "cache"
+        """What was read from large files. It can always be deleted."""
 
     @contextmanager
     def locked(self, timeout: float = -1) -> Iterator[None]:
