@@ -21,6 +21,9 @@ class Delivery:
     outdated_because: str | None = None
     """Set when the input can no longer be read, so that the tables are from an earlier one."""
 
+    def has(self, name: str) -> bool:
+        return name in self.tables and self.tables[name].height > 0
+
     def rows(self, name: str) -> pl.DataFrame:
         """A table that was not delivered has no rows."""
         return self.tables[name] if name in self.tables else empty(TABLES[name])

@@ -1,6 +1,6 @@
 """The methods, written from the settings and from what the analysis did with them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
@@ -20,30 +20,38 @@ SCORE_NAMES = {
 }
 
 
-def write_methods(delivery: Delivery) -> dict[str, str]:
-    """Paragraphs by title. A step that left no rows is not described."""
-    return {
-        title: " ".join(sentences(delivery))
-        for title, table, sentences in (
-            ("Data", "normalised_wells", _data),
-            ("Normalisation", "normalised_wells", _normalisation),
-            ("Quality control", "plate_qc", _quality),
-            ("Scores", "well_scores", _scores),
-            ("Hits", "hits", _hits),
-            ("Viability bins", "well_scores", _viability),
-            ("Replicates", "replicate_agreement", _replicates),
-            ("Outliers", "well_outliers", _outliers),
-        )
-        if delivery.rows(table).height
-    }
+Step = tuple[str, str, Callable[[Delivery], Iterator[str]]]
+"""Its title, the table that it fills, and its sentences."""
+
+
+def plate_methods(delivery: Delivery) -> dict[str, str]:
+    return _paragraphs(
+        delivery,
+        ("Data", "normalised_wells", _data),
+        ("Normalisation", "normalised_wells", _normalisation),
+        ("Quality control", "plate_qc", _quality),
+        ("Scores", "well_scores", _scores),
+        ("Viability bins", "well_scores", _viability),
+        ("Replicates", "replicate_agreement", _replicates),
+        ("Outliers", "well_outliers", _outliers),
+    )
+
+
+def hit_methods(delivery: Delivery) -> dict[str, str]:
+    return _paragraphs(delivery, ("Hits", "hits", _hits))
+
+
+def _paragraphs(delivery: Delivery, *steps: Step) -> dict[str, str]:
+    """A step that left no rows is not described."""
+    return {title: " ".join(say(delivery)) for title, table, say in steps if delivery.has(table)}
 
 
 def hit_rule(delivery: Delivery) -> str:
     rule = delivery.settings.hits
     return (
-        f"A down hit has a mean score of −{rule.z:g} or less and a mean fold of {rule.fold_below:g} "
-        f"or less; an up hit, a mean score of {rule.z:g} or more and a mean fold of "
-        f"{rule.fold_above:g} or more."
+        f"A down hit has a mean score of −{rule.z:g} or less and a mean fold of "
+        f"{rule.fold_below:g} or less; an up hit, a mean score of {rule.z:g} or more and a mean "
+        f"fold of {rule.fold_above:g} or more."
     )
 
 
@@ -118,11 +126,13 @@ def _quality(delivery: Delivery) -> Iterator[str]:
         "medians and MADs; SSMD is the difference in means over the root of the summed variances. "
         f"Z′ is excellent from {qc.z_prime_excellent:g}, good from {qc.z_prime_warn:g} and "
         f"acceptable from {qc.z_prime_fail:g}. A plate fails on Z′ below {qc.z_prime_fail:g}, a "
-        f"negative control CV above {qc.cv_fail_pct:g}%, no usable baseline or, where there are too "
-        f"few wells for Z′, a killing control with fold above {qc.failed_positive_fold:g}. It has a "
-        f"warning on Z′ below {qc.z_prime_warn:g}, a negative control CV of {qc.cv_warn_pct:g}% or "
-        f"more, a positive control CV above {qc.cv_fail_pct:g}% unless its fold is below "
-        f"{qc.lethal_fold:g}, or an edge effect or stripe of at least {100 * qc.spatial_effect:g}%. "
+        f"negative control CV above {qc.cv_fail_pct:g}%, no usable baseline or, where there are "
+        f"too few wells for Z′, a killing control with fold above {qc.failed_positive_fold:g}. It "
+        f"has a warning on Z′ below {qc.z_prime_warn:g}, a negative control CV of "
+        f"{qc.cv_warn_pct:g}% or more, "
+        f"a positive control CV above {qc.cv_fail_pct:g}% unless its fold is below "
+        f"{qc.lethal_fold:g}, or an edge effect or stripe of at least "
+        f"{100 * qc.spatial_effect:g}%. "
         "Plates were also checked for rotation and for a control well that is dead throughout. "
         "A failed plate stays in the results unless a decision excludes it."
     )
@@ -149,7 +159,8 @@ def _scores(delivery: Delivery) -> Iterator[str]:
     if delivery.settings.scores.b_score == "always":
         yield (
             "B-scores were asked for on every layout. They assume that most wells are inactive and "
-            "that position is unrelated to treatment, so on dilution plates they remove real effects."
+            "that position is unrelated to treatment, so on dilution plates they remove real "
+            "effects."
         )
 
 

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from screen_platform.analysis.geometry import PLATE_SHAPES, ROW_NAMES
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.packing import pack
 from screen_platform.report.privacy import without_folders
 from screen_platform.report.record import run_facts
-from screen_platform.report.sections import SECTIONS
+from screen_platform.report.sections.records import sections_around
+from screen_platform.report.summary import summarise
 
 HERE = Path(__file__).parent
-SCRIPTS = ["core", "choosers", "table", "plots"]
-STYLES = ["page", "table", "print"]
+SCRIPTS = ["core", "choosers", "table", "plots", "plate_maps"]
+STYLES = ["page", "table", "plate_maps", "print"]
 
 templates = Environment(
     loader=FileSystemLoader(HERE),
@@ -30,19 +32,26 @@ templates.filters["thousands"] = "{:,}".format
 
 def write_report(delivery: Delivery, path: str | os.PathLike[str]) -> None:
     delivery = without_folders(delivery)
-    shown = [(section, content) for section in SECTIONS if (content := section.content(delivery))]
+    sections = sections_around(summarise(delivery))
+    shown = [(section, content) for section in sections if (content := section.content(delivery))]
     tables = {name: table for _, content in shown for name, table in content.tables.items()}
     blocks = {name: rows for _, content in shown for name, rows in content.data.items()}
     blocks |= {name: table.rows for name, table in tables.items()}
     names = [section.name for section, _ in shown]
-    script, plotly = _joined(SCRIPTS, names, "js"), _plotly()
+    used = list(dict.fromkeys(name for section, _ in shown for name in section.uses))
+    # A block keeps the names in a section's script to itself.
+    own = [f"{{\n{text}}}" for text in _texts("sections", names, "js")]
+    script = "\n".join([*_texts("assets", SCRIPTS, "js"), *_texts("sections", used, "js"), *own])
+    styles = [*_texts("assets", STYLES, "css"), *_texts("sections", used + names, "css")]
+    plotly = _plotly()
     page = templates.get_template("assets/page.html").generate(
         delivery=delivery,
         analysed=run_facts(delivery).get("Analysed"),
         sections=shown,
         columns={name: table.columns for name, table in tables.items()},
         blocks=((name, pack(rows)) for name, rows in blocks.items()),
-        styles=_joined(STYLES, names, "css"),
+        geometry={"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES},
+        styles="\n".join(styles),
         script=script,
         plotly=plotly,
         allowed_scripts=" ".join(map(_policy_hash, (script, plotly))),
@@ -51,10 +60,9 @@ def write_report(delivery: Delivery, path: str | os.PathLike[str]) -> None:
         file.writelines(page)
 
 
-def _joined(shared: list[str], sections: list[str], suffix: str) -> str:
-    files = [HERE / "assets" / f"{name}.{suffix}" for name in shared]
-    files += [file for name in sections for file in sorted(HERE.glob(f"sections/{name}.{suffix}"))]
-    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+def _texts(folder: str, names: list[str], suffix: str) -> list[str]:
+    files = [HERE / folder / f"{name}.{suffix}" for name in names]
+    return [file.read_text(encoding="utf-8") for file in files if file.exists()]
 
 
 def _plotly() -> str:

@@ -1,6 +1,7 @@
 """Keep the facility's folders out of files that go to a client."""
 
 import re
+from collections import ChainMap
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -36,7 +37,7 @@ def settings_without_folders(settings: Any) -> Any:
 
 
 def without_folders(delivery: Delivery) -> Delivery:
-    tables = dict(delivery.tables)
+    tables: dict[str, pl.DataFrame] = {}
     in_sentence = partial(_sentence_without, _known_folders(delivery))
     for columns, clean in ((FILE_COLUMNS, file_name), (SENTENCE_COLUMNS, in_sentence)):
         for name, column in columns.items():
@@ -44,7 +45,10 @@ def without_folders(delivery: Delivery) -> Delivery:
             cleaned = [text and clean(text) for text in rows[column]]
             tables[name] = rows.with_columns(pl.Series(column, cleaned, pl.String))
     because = delivery.outdated_because
-    return replace(delivery, tables=tables, outdated_because=because and in_sentence(because))
+    others: Any = delivery.tables
+    return replace(
+        delivery, tables=ChainMap(tables, others), outdated_because=because and in_sentence(because)
+    )
 
 
 def _known_folders(delivery: Delivery) -> list[str]:

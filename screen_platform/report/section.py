@@ -7,8 +7,7 @@ from typing import Any
 import polars as pl
 
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.listings import LISTINGS, is_figure
-from screen_platform.report.wording import heading
+from screen_platform.report.listings import Listing, is_figure
 
 
 @dataclass(frozen=True)
@@ -38,19 +37,27 @@ class Section:
     title: str
     content: Callable[[Delivery], Content | None]
     """None leaves the section out."""
+    is_quality: bool = False
+    """Quality control follows the results and the problems."""
+    uses: tuple[str, ...] = ()
+    """Scripts and styles in `sections/` that it shares with other sections, without the suffix."""
 
 
 def table(
-    delivery: Delivery, name: str, *, details: Sequence[str] = (), where: pl.Expr | None = None
+    delivery: Delivery,
+    listing: Listing,
+    *,
+    details: Sequence[str] = (),
+    where: pl.Expr | None = None,
 ) -> dict[str, Table]:
-    """A listing by name, or nothing if it has no rows. `details` show when a row is opened."""
-    listing = LISTINGS[name]
+    """By name; nothing if it has no rows. `details` show when a row is opened."""
     rows = listing.rows(delivery)
-    rows = rows if where is None else rows.filter(where)
+    if where is not None and rows.height:
+        rows = rows.filter(where)
     columns = [
         {
             "name": column.name,
-            "heading": heading(column.name),
+            "heading": listing.heading(column.name),
             "description": listing.describe(column.name),
             "isNumber": column.dtype.is_numeric(),
             "isFigure": is_figure(column),
@@ -59,4 +66,8 @@ def table(
         }
         for column in rows
     ]
-    return {name: Table(listing.title, listing.description, columns, rows)} if rows.height else {}
+    return (
+        {listing.name: Table(listing.title, listing.description, columns, rows)}
+        if rows.height
+        else {}
+    )

@@ -5,9 +5,9 @@ from math import ceil
 from typing import Any
 
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.methods import write_methods
+from screen_platform.report.feature import Tile
 from screen_platform.report.record import run_facts, settings_text
-from screen_platform.report.summary import Summary, summarise
+from screen_platform.report.summary import Summary
 
 INK, RED = "#17313B", "#B3261E"
 TEXT_WIDTH = 120
@@ -27,7 +27,9 @@ Line = tuple[str, str, str]
 """Style, label and text."""
 
 
-def write_summary_sheet(book: Any, delivery: Delivery, contents: Sequence[tuple[str, str]]) -> None:
+def write_summary_sheet(
+    book: Any, delivery: Delivery, summary: Summary, contents: Sequence[tuple[str, str]]
+) -> None:
     sheet = book.add_worksheet("Summary")
     sheet.hide_gridlines(2)
     sheet.set_column(0, 0, 24)
@@ -35,7 +37,7 @@ def write_summary_sheet(book: Any, delivery: Delivery, contents: Sequence[tuple[
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     formats = {name: book.add_format(style) for name, style in STYLES.items()}
-    for row, (style, *texts) in enumerate(_lines(delivery, contents)):
+    for row, (style, *texts) in enumerate(_lines(delivery, summary, contents)):
         for column, text in enumerate(texts):
             # XlsxWriter would take text between <r> and </r> for its own markup.
             sheet.write_string(row, column, text + " " * text.endswith("</r>"), formats[style])
@@ -44,8 +46,9 @@ def write_summary_sheet(book: Any, delivery: Delivery, contents: Sequence[tuple[
         sheet.set_row(row, min(409, max(1, lines) * size * 1.35 + 3))
 
 
-def _lines(delivery: Delivery, contents: Sequence[tuple[str, str]]) -> Iterator[Line]:
-    summary = summarise(delivery)
+def _lines(
+    delivery: Delivery, summary: Summary, contents: Sequence[tuple[str, str]]
+) -> Iterator[Line]:
     if delivery.outdated_because is not None:
         stale = "These results are from an earlier input. Do not rely on them."
         yield "banner", "OUT OF DATE", f"{stale} {delivery.outdated_because}"
@@ -54,9 +57,9 @@ def _lines(delivery: Delivery, contents: Sequence[tuple[str, str]]) -> Iterator[
     yield from (("text", FINDING_LABELS[found.tone], found.text) for found in summary.findings)
     blanks = "An empty cell is undefined or does not apply; it never means 0. See the note column."
     parts = {
-        "Counts": list(_counts(summary)),
+        "Counts": [*map(_tile_line, summary.tiles), *summary.counts],
         "Sheets": [*contents, ("Empty cells", blanks)],
-        "Methods": list(write_methods(delivery).items()),
+        "Methods": summary.methods,
         "Record": list(run_facts(delivery).items()),
     }
     for title, pairs in parts.items():
@@ -67,11 +70,5 @@ def _lines(delivery: Delivery, contents: Sequence[tuple[str, str]]) -> Iterator[
     yield from (("code", "", line) for line in settings_text(delivery).splitlines())
 
 
-def _counts(summary: Summary) -> Iterator[tuple[str, str]]:
-    verdicts = ", ".join(f"{len(plates):,} {name}" for name, plates in summary.plates.items())
-    yield "Plates", f"{summary.n_analysed:,} of {summary.n_plates:,} analysed: {verdicts}"
-    for row in summary.hit_counts:
-        names = ["down", "up", "inactive"] if row["scored"] else []
-        names += [name for name in ("not_tested", "not_scored") if row[name]]
-        counts = ", ".join(f"{row[name]:,} {name.replace('_', ' ')}" for name in names)
-        yield "Hits", f"{row['context']}: {counts}"
+def _tile_line(tile: Tile) -> tuple[str, str]:
+    return tile.label, tile.value if isinstance(tile.value, str) else f"{tile.value:,}"

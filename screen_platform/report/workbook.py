@@ -15,9 +15,11 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from screen_platform.problems import counted
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.listings import LISTINGS, is_figure
+from screen_platform.report.listings import Listing, is_figure
 from screen_platform.report.privacy import without_folders
+from screen_platform.report.sections.records import listings_around
 from screen_platform.report.sheet_rows import row_xml
+from screen_platform.report.summary import summarise
 from screen_platform.report.summary_sheet import INK, RED, write_summary_sheet
 
 MOST_ROWS = 1_048_575
@@ -25,8 +27,8 @@ MOST_ROWS = 1_048_575
 ZIP64_CELLS = 30_000_000
 """A sheet of more cells may pass 2 GB. Smaller ones avoid ZIP64, which some readers refuse."""
 ROUNDED = "[>=1000]0;[<=-1000]-0;0.000"
-AS_MEASURED = {"value", "signal", "mean", "sd", "median", "mad", "b_residual", "loess"}
-"""In the instrument's units, which may be too small for fixed decimals."""
+AROUND_ONE = {"fold", "inhibition_pct", "score", "z_samples", "z_negative", "b_score", "pc1", "pc2"}
+"""Figures whose fourth decimal never matters, unlike that of a p-value, a dose or a raw value."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Sheet:
 
 def write_workbook(delivery: Delivery, path: str | os.PathLike[str]) -> None:
     delivery = without_folders(delivery)
-    sheets = list(_sheets(delivery))
+    summary = summarise(delivery)
+    sheets = list(_sheets(delivery, listings_around(summary)))
     frame = BytesIO()
     is_outdated = delivery.outdated_because is not None
     with xlsxwriter.Workbook(frame, {"in_memory": True}) as book:
@@ -47,7 +50,7 @@ def write_workbook(delivery: Delivery, path: str | os.PathLike[str]) -> None:
         )
         rounded = book.add_format({"num_format": ROUNDED})
         contents = [(s.name, f"{s.description} ({counted(s.rows.height, 'row')})") for s in sheets]
-        write_summary_sheet(book, delivery, contents)
+        write_summary_sheet(book, delivery, summary, contents)
         for sheet in sheets:
             _lay_out(book.add_worksheet(sheet.name), sheet.rows, header, rounded)
         for worksheet in book.worksheets() if is_outdated else []:
@@ -65,9 +68,9 @@ def write_workbook(delivery: Delivery, path: str | os.PathLike[str]) -> None:
                 _write_behind(part, _filled(source.read(name), rows, header, rounded))
 
 
-def _sheets(delivery: Delivery) -> Iterator[Sheet]:
+def _sheets(delivery: Delivery, listings: list[Listing]) -> Iterator[Sheet]:
     columns = []
-    for listing in LISTINGS.values():
+    for listing in listings:
         rows = listing.rows(delivery)
         for number, part in enumerate(rows.iter_slices(MOST_ROWS), start=1):
             name = listing.title if number == 1 else f"{listing.title} ({number})"
@@ -79,7 +82,9 @@ def _sheets(delivery: Delivery) -> Iterator[Sheet]:
 
 
 def _is_rounded(column: pl.Series) -> bool:
-    return column.dtype.is_float() and is_figure(column) and column.name not in AS_MEASURED
+    if not (column.dtype.is_float() and is_figure(column)) or column.name in ("value", "signal"):
+        return False
+    return column.name in AROUND_ONE or not column.abs().is_between(0, 0.01, closed="none").any()
 
 
 def _lay_out(worksheet: Any, rows: pl.DataFrame, header: Any, rounded: Any) -> None:

@@ -114,7 +114,7 @@ async function start() {
     (entries) => entries.forEach((entry) => entry.isIntersecting && drawSection(entry.target)),
     { rootMargin: "200px" },
   );
-  await Promise.all(sections.slice(0, 2).filter((node) => node.id !== "heat_maps").map(drawSection));
+  await Promise.all(sections.slice(0, 2).map(drawSection));
   performance.mark("usable");
   sections.forEach((node) => nearby.observe(node));
   followScrolling(sections);

@@ -7,6 +7,8 @@ const ROLE_COLOURS = {
   negative: "#1f6fb5",
   positive: "#c8372d",
 };
+const PALETTE = ["#1f6fb5", "#d9730d", "#1d8a5b", "#c8372d", "#8a63b8", "#8c5a3c", "#d16ba5", "#5b6d76", "#a8a418", "#17a2b8"];
+const BLUE_WHITE_RED = [[0, "#2166ac"], [0.5, "#ffffff"], [1, "#b2182b"]];
 const AXIS = { gridcolor: "#e9edef", linecolor: "#b9c3c8", zeroline: false, automargin: true };
 const GUIDE = { color: "#17313b", width: 1, dash: "dot" };
 
@@ -20,7 +22,7 @@ function axis(title, more = {}) {
   return { ...AXIS, showline: true, title: { text: plotText(title), standoff: 10 }, ...more };
 }
 
-/** Draws into the section's `data-plot` element of that name. */
+/** Draws into the section's `data-plot` element of that name, or into the element given. */
 function plot(node, name, traces, layout) {
   if (!window.Plotly) {
     document.head.append(element("script", {}, document.getElementById("plotly").textContent));
@@ -29,11 +31,12 @@ function plot(node, name, traces, layout) {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#17313b" },
     margin: { l: 60, r: 16, t: 36, b: 48 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant" },
+    colorway: PALETTE,
     hovermode: "closest",
     hoverlabel: { bgcolor: "#fff", bordercolor: "#b9c3c8", font: { color: "#17313b" } },
   };
   const options = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] };
-  const holder = node.querySelector(`[data-plot="${name}"]`);
+  const holder = name instanceof Element ? name : node.querySelector(`[data-plot="${name}"]`);
   return Plotly.react(holder, traces, { ...look, ...layout }, options).then(() => scaleOnPaper(holder));
 }
 

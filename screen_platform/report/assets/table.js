@@ -11,7 +11,7 @@ const TONES = new Map(
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );
 const GRADED = new Set(["verdict", "qc_verdict", "status", "severity", "cv_grade", "z_prime_grade"]);
-const SENTENCES = new Set(["note", "reason", "reasons", "message"]);
+const SENTENCES = new Set(["note", "reason", "reasons", "message", "flags"]);
 
 const badge = (text, tone = TONES.get(text) ?? "", title = null) =>
   element("span", { class: `badge ${tone}`, title }, text);
@@ -21,9 +21,12 @@ async function showTable(holder, name) {
 }
 
 class Table {
-  /** `cells` maps a column to a function from a row to its content. */
-  constructor(holder, columns, { cells = new Map(), pageRows = PAGE_ROWS } = {}) {
-    Object.assign(this, { cells, pageRows, order: null, allColumns: columns });
+  /**
+   * `cells` maps a column to a function from a row to its content. `onPick` gets the row that is
+   * clicked, and `onPage` the rows in view whenever they change.
+   */
+  constructor(holder, columns, { cells = new Map(), pageRows = PAGE_ROWS, onPick, onPage } = {}) {
+    Object.assign(this, { cells, pageRows, onPick, onPage, order: null, allColumns: columns });
     this.columns = columns.filter((column) => !column.isDetail);
     this.details = columns.filter((column) => column.isDetail);
     const attributes = { type: "search", placeholder: "Search", "aria-label": "Search" };
@@ -88,7 +91,8 @@ class Table {
   turnTo(first) {
     const shown = this.rows.slice(first, first + this.pageRows);
     const nothing = () => this.wideRow("nothing", this.whenEmpty());
-    const lines = shown.map((i) => this.line(rowAt(this.data, i)));
+    const rows = shown.map((i) => rowAt(this.data, i));
+    const lines = rows.map((row) => this.line(row));
     this.body.replaceChildren(...(lines.length ? lines : [nothing()]));
     const [last, total] = [first + shown.length, this.rows.length];
     const turn = (text, to, disabled) =>
@@ -103,6 +107,7 @@ class Table {
         turn("Next", last, last === total),
       );
     }
+    this.onPage?.(rows);
   }
 
   wideRow(name, content) {
@@ -120,6 +125,15 @@ class Table {
     );
     const line = element("tr", {}, cells);
     if (this.details.length) line.prepend(element("td", { class: "opener" }, this.opener(line, row)));
+    if (this.onPick) {
+      const onclick = () => {
+        this.body.querySelector(".picked")?.classList.remove("picked");
+        line.classList.add("picked");
+        this.onPick(row);
+      };
+      const onkeydown = (event) => event.key === "Enter" && onclick();
+      fill(line, { class: "pickable", tabindex: 0, onclick, onkeydown }, []);
+    }
     return line;
   }
 
@@ -142,7 +156,7 @@ class Table {
     if (this.cells.has(column.name)) return this.cells.get(column.name)(row);
     if (value == null) {
       if (!column.isFigure) return element("span", { class: "muted" }, "–");
-      const title = row.note ?? row.reasons ?? column.description;
+      const title = row.note ?? row.reason ?? row.reasons ?? row.flags ?? column.description;
       return element("span", { class: "undefined", title }, "undefined");
     }
     if (typeof value === "boolean") return value ? "yes" : "no";

@@ -1,17 +1,6 @@
 section("heat_maps", async (node) => {
-  const { shapes, rowNames } = JSON.parse(node.querySelector(".plates").dataset.geometry);
-  const [BLUE, WHITE, RED] = [[33, 102, 172], [255, 255, 255], [178, 24, 43]];
-  const THUMBNAIL_WIDTH = 144;
   const READ = ["plate", "readout", "cell_line", "time_h"];
   const SCALE = ["readout", "cell_line"];
-  // Greys and yellow lie off the scale, so that none of these can be taken for a value.
-  const STATES = {
-    masked: { label: "masked", fill: "#cfd4d7" },
-    missing: { label: "no value", fill: "#f0c64a" },
-    empty: { label: "empty", fill: "#8e999f" },
-    absent: { label: "not read, or another cell line", fill: "#47545b" },
-  };
-  const CONTROL_LETTERS = { negative: "N", positive: "P", blank: "B" };
 
   const [reads, verdictRows, scaleRows] = await Promise.all(
     ["reads", "read_verdicts", "colour_scales"].map(loadRows),
@@ -27,73 +16,41 @@ section("heat_maps", async (node) => {
   const byReadout = [...groupBy(reads.filter(isShown), ["readout"]).values()];
   const chosenReads = chooser(toolbar, "Readout", byReadout.map((rs) => [rs[0].readout, rs]), drawWalls);
   const measure = chooser(toolbar, "Colour by", [["Fold change", "fold"], ["Raw value", "value"]], drawWalls);
-  const detail = (name) => node.querySelector(`.plate-detail ${name}`);
   let selected = null;
 
   function scaleOf(read) {
     const [scale] = scales.get(keyOf(read, SCALE));
-    return { median: scale[`${measure()}_median`], maximum: scale[`${measure()}_maximum`] };
+    return { low: 0, middle: scale[`${measure()}_median`], high: scale[`${measure()}_maximum`] };
   }
 
-  function colour(value, { median, maximum }) {
-    const [end, span] = value < median ? [BLUE, median] : [RED, maximum - median];
-    const share = value === median ? 0 : span > 0 ? Math.min(1, Math.abs(value - median) / span) : 1;
-    return `rgb(${WHITE.map((white, i) => Math.round(white + share * (end[i] - white)))})`;
-  }
-
-  /** Every position of the plate, row by row. Blanks and empty wells belong to no cell line. */
-  function positions(read) {
-    const [rows, columns] = shapes[read.plate_size];
-    const wells = Array.from({ length: rows * columns }, () => ({ state: "absent" }));
+  /** Blanks and empty wells belong to no cell line, so every line on the plate shows them. */
+  function plateOf(read) {
     const shared = samePlate
       .get(keyOf(read, ["plate", "readout"]))
       .filter((other) => !hasCells(other) && (other.time_h ?? read.time_h) === read.time_h);
-    const [name, scale] = [measure(), scaleOf(read)];
-    for (const source of [...shared, read]) {
-      source.well.forEach((well, i) => {
-        const value = source[name][i];
-        let state = value == null || scale.median == null ? "missing" : null;
-        if (source.role[i] === "empty") state = "empty";
-        if (source.is_masked[i]) state = "masked";
-        const at = rowNames.indexOf(well.slice(0, -2)) * columns + Number(well.slice(-2)) - 1;
-        wells[at] = { source, i, state, fill: state ? null : colour(value, scale) };
-      });
-    }
-    return wells.map((well, at) => {
-      const place = { row: Math.floor(at / columns), column: at % columns };
-      return Object.assign(well, place, { fill: well.fill ?? STATES[well.state].fill });
-    });
+    const name = measure();
+    const wells = [...shared, read].flatMap((source) =>
+      source.well.map((well, i) => (
+        { well, value: source[name][i], role: source.role[i], isMasked: source.is_masked[i], source, i }
+      )),
+    );
+    return { size: read.plate_size, scale: scaleOf(read), wells };
   }
 
-  const cross = (x, y, size) => `M${x} ${y}l${size} ${size}m0 ${-size}l${-size} ${size}`;
-
   function thumbnail(read) {
-    const size = THUMBNAIL_WIDTH / shapes[read.plate_size][1];
-    const canvas = element("canvas", { width: THUMBNAIL_WIDTH, height: size * shapes[read.plate_size][0] });
-    const pen = canvas.getContext("2d", { willReadFrequently: true });
-    for (const { row, column, fill, state } of positions(read)) {
-      pen.fillStyle = fill;
-      pen.fillRect(column * size, row * size, size, size);
-      if (state === "masked") pen.stroke(new Path2D(cross(column * size, row * size, size)));
-    }
     const verdict = worstOf(read);
     const flag = verdict && verdict !== "pass" && badge(verdict);
     const button = element(
       "button",
       { type: "button", class: `thumbnail ${verdict ?? ""}`, title: read.plate, onclick: () => select(read, button) },
-      canvas,
+      plateThumbnail(plateOf(read)),
       element("span", {}, element("span", { class: "name" }, read.plate), flag),
     );
     return button;
   }
 
-  function legend(scale) {
-    if (scale.median == null) return element("p", { class: "caption" }, "No well has this value.");
-    const ends = ["0", `median ${formatNumber(scale.median)}`, `max ${formatNumber(scale.maximum)}`];
-    const style = `background: linear-gradient(90deg, ${[BLUE, WHITE, RED].map((c) => `rgb(${c})`)})`;
-    const labels = ends.map((text) => element("span", {}, text));
-    return element("div", { class: "colour-scale" }, element("div", { style }), labels);
-  }
+  const legend = (scale) =>
+    scaleLegend(scale, ["0", `median ${formatNumber(scale.middle)}`, `max ${formatNumber(scale.high)}`]);
 
   async function drawWalls() {
     const [shown, name] = [chosenReads(), measure()];
@@ -120,57 +77,21 @@ section("heat_maps", async (node) => {
     selected = read;
     node.querySelector(".thumbnail[aria-pressed]")?.removeAttribute("aria-pressed");
     button.setAttribute("aria-pressed", "true");
-    detail("h3").replaceChildren(read.plate, " ", element("span", { class: "muted" }, contextName(read)));
-    detail(".plate-map").replaceChildren(plateMap(read));
-    detail(".well-reading").textContent = "Point at a well for its contents and values.";
     const reason = (row) =>
       element("p", {}, badge(row.verdict), " ", [row.plate_split, row.reasons].filter(Boolean).join(": "));
-    detail(".plate-reasons").replaceChildren(...verdictsOf(read).map(reason));
-  }
-
-  /** One unit is one well. */
-  function plateMap(read) {
-    const [rows, columns] = shapes[read.plate_size];
-    const font = Math.min(0.62, columns / 50);
-    const label = (x, y, text, kind) => svgElement("text", { x, y, "font-size": font, class: kind }, text);
-    const wells = positions(read).flatMap((well) => {
-      const { row: y, column: x, fill, state } = well;
-      const name = rowNames[y] + `${x + 1}`.padStart(2, "0");
-      const onpointerover = () => detail(".well-reading").replaceChildren(...reading(name, well));
-      const shape = { x, y, width: 1, height: 1, fill, "data-well": name, "data-state": state };
-      const letter = CONTROL_LETTERS[well.source?.role[well.i]];
-      return [
-        svgElement("rect", { ...shape, onpointerover }),
-        state === "masked"
-          ? svgElement("path", { d: cross(x + 0.12, y + 0.12, 0.76), "data-cross": name })
-          : letter && label(x + 0.5, y + 0.5, letter, "control"),
-      ];
-    });
-    const margin = 2.2 * font;
-    return svgElement(
-      "svg",
-      { viewBox: `${-margin} ${-margin} ${columns + margin + 0.05} ${rows + margin + 0.05}` },
-      rowNames.slice(0, rows).map((name, row) => label(-margin / 2, row + 0.5, name)),
-      Array.from({ length: columns }, (_, column) => label(column + 0.5, -margin / 2, `${column + 1}`)),
-      wells,
+    node.querySelector(".plate-detail").replaceChildren(
+      element("h3", {}, read.plate, " ", element("span", { class: "muted" }, contextName(read))),
+      plateMap(plateOf(read), reading),
+      element("div", { class: "plate-reasons" }, verdictsOf(read).map(reason)),
     );
   }
 
-  function reading(name, { source, i, state }) {
-    if (!source) return [element("strong", {}, name), ` ${STATES.absent.label}`];
+  function reading({ source, i, isMasked }) {
     const contents = [source.treatment[i], source.gene[i], source.role[i]].filter(Boolean).join(" · ");
-    const why = [state === "masked" && "masked", source.remark[i]].filter(Boolean).join(": ");
+    const why = [isMasked && "masked", source.remark[i]].filter(Boolean).join(": ");
     const values = `Value ${source.value[i] ?? "undefined"} · fold ${formatNumber(source.fold[i])}`;
-    return [element("strong", {}, name), ` ${contents}`, element("br"), values, why && ` (${why})`];
+    return `${contents}\n${values}${why && ` (${why})`}`;
   }
 
-  function swatch([state, { label, fill }]) {
-    const mark = state === "masked" && svgElement("path", { d: cross(0.1, 0.1, 0.8) });
-    const square = svgElement("svg", { viewBox: "0 0 1 1" }, svgElement("rect", { width: 1, height: 1, fill }), mark);
-    return element("li", {}, square, label);
-  }
-
-  const letters = Object.entries(CONTROL_LETTERS).map(([role, letter]) => element("li", {}, element("b", {}, letter), role));
-  detail(".well-key").append(...Object.entries(STATES).map(swatch), ...letters);
   await drawWalls();
 });

@@ -6,35 +6,51 @@ from screen_platform.analysis.keys import CONTEXT, READING
 from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.viability.replicates import replicate_pairs
 from screen_platform.report.delivery import Delivery
+from screen_platform.report.listings import Listing
 from screen_platform.report.section import Content, table
 
+
+def _plate_verdicts(delivery: Delivery) -> pl.DataFrame:
+    verdict = pl.col("verdict")
+    return delivery.rows("plate_qc").sort(verdict != "fail", verdict != "warn", maintain_order=True)
+
+
+PLATE_QC = Listing("Plate verdicts", ("plate_qc",), _plate_verdicts)
+PLATE_CONTROLS = Listing("Plate controls", ("plate_controls",))
+CONTROL_PAIRS = Listing("Plate control pairs", ("plate_control_pairs",))
+SCREEN_QC = Listing("Screen QC", ("screen_qc",))
+SCREEN_CONTROLS = Listing("Screen controls", ("screen_controls",))
+DISTRIBUTIONS = Listing("Fold distributions", ("fold_distributions",))
+AGREEMENT = Listing("Replicate agreement", ("replicate_agreement",))
+OUTLIERS = Listing("Robust PCA", ("well_outliers",))
 DETAILS = {
-    "plate_qc": [
+    PLATE_QC: [
         *("flags", "robust_z_prime", "ssmd", "z_prime_grade"),
         *("n_negative", "n_positive", "n_sample", "n_masked"),
     ],
-    "plate_controls": ["is_top_dose", "n_masked", "median", "mad"],
-    "plate_control_pairs": ["is_top_dose"],
-    "screen_qc": ["is_top_dose"],
-    "screen_controls": ["is_top_dose", "n_masked", "median", "mad"],
+    PLATE_CONTROLS: ["is_top_dose", "n_masked", "median", "mad"],
+    CONTROL_PAIRS: ["is_top_dose"],
+    SCREEN_QC: ["is_top_dose"],
+    SCREEN_CONTROLS: ["is_top_dose", "n_masked", "median", "mad"],
 }
+LISTINGS = [*DETAILS, DISTRIBUTIONS, AGREEMENT, OUTLIERS]
 
 
 def verdicts(delivery: Delivery) -> Content | None:
     tables = {}
-    for name, details in DETAILS.items():
-        tables |= table(delivery, name, details=details)
+    for listing, details in DETAILS.items():
+        tables |= table(delivery, listing, details=details)
     failed = delivery.rows("plate_qc").filter(verdict="fail").sort("plate", maintain_order=True)
     return Content({"failed": failed.to_dicts()}, tables=tables) if tables else None
 
 
 def distributions(delivery: Delivery) -> Content | None:
-    tables = table(delivery, "fold_distributions", details=["notch_low", "notch_high"])
+    tables = table(delivery, DISTRIBUTIONS, details=["notch_low", "notch_high"])
     return Content(tables=tables) if tables else None
 
 
 def replicates(delivery: Delivery) -> Content | None:
-    tables = table(delivery, "replicate_agreement")
+    tables = table(delivery, AGREEMENT)
     if not tables:
         return None
     pairs = (
@@ -70,7 +86,7 @@ def outliers(delivery: Delivery) -> Content | None:
     }
     flagged = table(
         delivery,
-        "well_outliers",
+        OUTLIERS,
         where=pl.col("is_outlier"),
         details=["is_outlier", "compared_over", "note"],
     )

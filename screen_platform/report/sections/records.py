@@ -1,34 +1,50 @@
-"""The sections that are mostly words."""
+"""The sections and sheets of every report: what went wrong, what was decided, what was read."""
 
 import polars as pl
 
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.methods import write_methods
+from screen_platform.report.listings import Listing
 from screen_platform.report.record import run_facts, settings_text
-from screen_platform.report.section import Content, table
-from screen_platform.report.summary import summarise
+from screen_platform.report.section import Content, Section, table
+from screen_platform.report.summary import Summary
+
+PLATE_STATUS = Listing("Plate status", ("plate_status",))
+PROBLEMS = Listing("Problems", ("problems",), first=("severity",))
+DECISIONS = Listing("Decisions", ("decisions",))
+INPUTS = Listing("Input files", ("run_inputs",), about="One row per input file.")
 
 
-def summary(delivery: Delivery) -> Content:
-    return Content({"summary": summarise(delivery)})
+def sections_around(summary: Summary) -> list[Section]:
+    """In reading order: the verdict, the results, how far to trust them, how they were made."""
+    sections = [section for feature in summary.features for section in feature.sections]
+    methods = Content({"paragraphs": summary.methods}) if summary.methods else None
+    return [
+        Section("summary", "Summary", lambda _: Content({"summary": summary})),
+        *(section for section in sections if not section.is_quality),
+        Section("problems", "Problems", _problems),
+        *(section for section in sections if section.is_quality),
+        Section("methods", "Methods", lambda _: methods),
+        Section("decisions", "Decisions", _decisions),
+        Section("record", "Reproducibility", _record),
+    ]
 
 
-def problems(delivery: Delivery) -> Content | None:
-    tables = table(delivery, "plate_status", where=pl.col("status") != "analysed")
-    tables |= table(delivery, "problems")
+def listings_around(summary: Summary) -> list[Listing]:
+    listings = [listing for feature in summary.features for listing in feature.listings]
+    return [*listings, PLATE_STATUS, PROBLEMS, DECISIONS, INPUTS]
+
+
+def _problems(delivery: Delivery) -> Content | None:
+    tables = table(delivery, PLATE_STATUS, where=pl.col("status") != "analysed")
+    tables |= table(delivery, PROBLEMS)
     return Content(tables=tables) if tables else None
 
 
-def methods(delivery: Delivery) -> Content | None:
-    paragraphs = write_methods(delivery)
-    return Content({"paragraphs": paragraphs}) if paragraphs else None
-
-
-def decisions(delivery: Delivery) -> Content | None:
-    tables = table(delivery, "decisions")
+def _decisions(delivery: Delivery) -> Content | None:
+    tables = table(delivery, DECISIONS)
     return Content(tables=tables) if tables else None
 
 
-def record(delivery: Delivery) -> Content:
+def _record(delivery: Delivery) -> Content:
     text = {"facts": run_facts(delivery), "settings": settings_text(delivery)}
-    return Content(text, tables=table(delivery, "run_inputs"))
+    return Content(text, tables=table(delivery, INPUTS))

@@ -2,13 +2,36 @@
 
 import polars as pl
 
-from screen_platform.analysis.geometry import PLATE_SHAPES, ROW_NAMES
-from screen_platform.analysis.labels import treatment_name
+from screen_platform.analysis.keys import READING
+from screen_platform.analysis.labels import joined, treatment_name
 from screen_platform.report.delivery import Delivery
+from screen_platform.report.listings import Listing
 from screen_platform.report.section import Content
 
 READ = ["plate", "readout", "cell_line", "time_h"]
 """The wells of one thumbnail."""
+
+
+def _analysed_wells(delivery: Delivery) -> pl.DataFrame:
+    scores = delivery.rows("well_scores").drop("screen").rename({"note": "_score_note"})
+    note, score_note = pl.col("note"), pl.col("_score_note")
+    is_repeated = score_note.str.starts_with(note).fill_null(False)
+    return (
+        delivery.rows("normalised_wells")
+        .drop("row", "col", "plate_size", "is_library")
+        .join(scores, on=READING, how="left", nulls_equal=True, maintain_order="left")
+        .with_columns(note=joined(pl.when(~is_repeated).then(note), score_note))
+        .select(pl.exclude("note", "_score_note"), "note")
+    )
+
+
+ANALYSED_WELLS = Listing(
+    "Analysed data",
+    ("normalised_wells", "well_scores"),
+    _analysed_wells,
+    about="One row per well and readout: its contents, annotation, value and every score.",
+    descriptions={"note": "Why a figure is undefined."},
+)
 
 
 def heat_maps(delivery: Delivery) -> Content | None:
@@ -22,7 +45,7 @@ def heat_maps(delivery: Delivery) -> Content | None:
         ),
         "colour_scales": _colour_scales(wells),
     }
-    return Content({"geometry": {"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES}}, data)
+    return Content(data=data)
 
 
 def dot_plots(delivery: Delivery) -> Content | None:

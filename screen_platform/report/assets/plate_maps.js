@@ -1,0 +1,102 @@
+// A plate drawn well by well, and its colour scale.
+
+const GEOMETRY = JSON.parse(document.getElementById("geometry").textContent);
+const SCALE_COLOURS = { low: [33, 102, 172], middle: [255, 255, 255], high: [178, 24, 43] };
+// Greys and yellow lie off the scale, so that none of these can be taken for a value.
+const WELL_STATES = {
+  masked: { label: "masked", fill: "#cfd4d7" },
+  missing: { label: "no value", fill: "#f0c64a" },
+  empty: { label: "empty", fill: "#8e999f" },
+  absent: { label: "not read, or another cell line", fill: "#47545b" },
+};
+const CONTROL_LETTERS = { negative: "N", positive: "P", blank: "B" };
+
+/** Blue at `low`, white at `middle`, red at `high`. */
+function scaleColour(value, { low, middle, high }) {
+  const [end, span] = value < middle ? [SCALE_COLOURS.low, middle - low] : [SCALE_COLOURS.high, high - middle];
+  const share = value === middle ? 0 : span > 0 ? Math.min(1, Math.abs(value - middle) / span) : 1;
+  return `rgb(${SCALE_COLOURS.middle.map((white, i) => Math.round(white + share * (end[i] - white)))})`;
+}
+
+function scaleLegend(scale, labels = [scale.low, scale.middle, scale.high].map(formatNumber)) {
+  if (scale.middle == null) return element("p", { class: "caption" }, "No well has this value.");
+  const style = `background: linear-gradient(90deg, ${Object.values(SCALE_COLOURS).map((c) => `rgb(${c})`)})`;
+  const ends = labels.map((text) => element("span", {}, text));
+  return element("div", { class: "colour-scale" }, element("div", { style }), ends);
+}
+
+/** Every position, row by row. A plate is `{size, scale, wells: [{well, value, role, isMasked}]}`. */
+function platePositions({ size, scale, wells }) {
+  const [rows, columns] = GEOMETRY.shapes[size];
+  const placed = new Array(rows * columns).fill(null);
+  for (const one of wells) {
+    placed[GEOMETRY.rowNames.indexOf(one.well.slice(0, -2)) * columns + Number(one.well.slice(-2)) - 1] = one;
+  }
+  return placed.map((well, at) => {
+    let state = well?.value == null || scale.middle == null ? "missing" : null;
+    if (well?.role === "empty") state = "empty";
+    if (well?.isMasked) state = "masked";
+    if (!well) state = "absent";
+    const fill = state ? WELL_STATES[state].fill : scaleColour(well.value, scale);
+    return { well, state, fill, row: Math.floor(at / columns), column: at % columns };
+  });
+}
+
+const crossPath = (x, y, size) => `M${x} ${y}l${size} ${size}m0 ${-size}l${-size} ${size}`;
+
+/** A small canvas, for a wall of many plates. */
+function plateThumbnail(plate, width = 144) {
+  const [rows, columns] = GEOMETRY.shapes[plate.size];
+  const size = width / columns;
+  const canvas = element("canvas", { width, height: size * rows });
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  for (const { row, column, fill, state } of platePositions(plate)) {
+    pen.fillStyle = fill;
+    pen.fillRect(column * size, row * size, size, size);
+    if (state === "masked") pen.stroke(new Path2D(crossPath(column * size, row * size, size)));
+  }
+  return canvas;
+}
+
+/** A labelled plate with a key. Pointing at a well shows the text that `describe` gives for it. */
+function plateMap(plate, describe = (well) => formatNumber(well.value)) {
+  const [rows, columns] = GEOMETRY.shapes[plate.size];
+  const font = Math.min(0.62, columns / 50);
+  const label = (x, y, text, kind) => svgElement("text", { x, y, "font-size": font, class: kind }, text);
+  const reading = element("p", { class: "well-reading" }, "Point at a well for its contents and values.");
+  const positions = platePositions(plate);
+  const wells = positions.flatMap(({ well, row: y, column: x, fill, state }) => {
+    const name = GEOMETRY.rowNames[y] + `${x + 1}`.padStart(2, "0");
+    const onpointerover = () =>
+      reading.replaceChildren(element("strong", {}, name), " ", well ? describe(well) : WELL_STATES.absent.label);
+    const letter = CONTROL_LETTERS[well?.role];
+    return [
+      svgElement("rect", { x, y, width: 1, height: 1, fill, "data-well": name, "data-state": state, onpointerover }),
+      state === "masked"
+        ? svgElement("path", { d: crossPath(x + 0.12, y + 0.12, 0.76), "data-cross": name })
+        : letter && label(x + 0.5, y + 0.5, letter, "control"),
+    ];
+  });
+  const margin = 2.2 * font;
+  const drawing = svgElement(
+    "svg",
+    { viewBox: `${-margin} ${-margin} ${columns + margin + 0.05} ${rows + margin + 0.05}` },
+    GEOMETRY.rowNames.slice(0, rows).map((name, row) => label(-margin / 2, row + 0.5, name)),
+    Array.from({ length: columns }, (_, column) => label(column + 0.5, -margin / 2, `${column + 1}`)),
+    wells,
+  );
+  return element("div", { class: "plate-map" }, drawing, wellKey(positions), reading);
+}
+
+function wellKey(positions) {
+  const swatch = ([state, { label, fill }]) => {
+    const mark = state === "masked" && svgElement("path", { d: crossPath(0.1, 0.1, 0.8) });
+    const square = svgElement("svg", { viewBox: "0 0 1 1" }, svgElement("rect", { width: 1, height: 1, fill }), mark);
+    return element("li", {}, square, label);
+  };
+  const states = Object.entries(WELL_STATES).filter(([state]) => positions.some((at) => at.state === state));
+  const letters = Object.entries(CONTROL_LETTERS)
+    .filter(([role]) => positions.some((at) => at.well?.role === role))
+    .map(([role, letter]) => element("li", {}, element("b", {}, letter), role));
+  return element("ul", { class: "well-key" }, states.map(swatch), letters);
+}

@@ -1,0 +1,64 @@
+"""Reports opened in Chromium, and workbooks read back."""
+
+from contextlib import contextmanager
+
+import openpyxl
+
+from screen_platform.report.page import write_report
+from screen_platform.report.workbook import write_workbook
+from screen_platform_tests.browser import watch_errors
+
+
+@contextmanager
+def opened(browser, delivery, folder, width=1400):
+    """The report, offline. On leaving, it must have logged no error and asked for nothing."""
+    path = folder / f"{delivery.screen}.html"
+    write_report(delivery, path)
+    with browser.new_context(offline=True, viewport={"width": width, "height": 900}) as context:
+        page = context.new_page()
+        errors, requests = watch_errors(page), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        assert errors == []
+        assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [
+            path.as_uri()
+        ]
+
+
+def drawn(page, name):
+    """A section, once it is drawn."""
+    section = page.locator(f"section#{name}")
+    section.evaluate("node => node.scrollIntoView()")
+    page.wait_for_selector(f"section#{name}[data-state]")
+    assert section.get_attribute("data-state") == "drawn"
+    return section
+
+
+def section_names(page):
+    return page.eval_on_selector_all("main > section", "nodes => nodes.map(node => node.id)")
+
+
+def traces(section, plot):
+    """What Plotly was given for the `data-plot` of that name."""
+    return section.locator(f"[data-plot={plot}]").evaluate("node => node.data")
+
+
+def shown_rows(holder):
+    """The rows in view in a table, as text by column name."""
+    return holder.locator("tbody tr:has([data-column])").evaluate_all(
+        """rows => rows.map(row => Object.fromEntries(
+            [...row.querySelectorAll("[data-column]")]
+                .map(c => [c.dataset.column, c.textContent])))"""
+    )
+
+
+def workbook(delivery, folder):
+    path = folder / f"{delivery.screen}.xlsx"
+    write_workbook(delivery, path)
+    return openpyxl.load_workbook(path)
+
+
+def sheet_rows(sheet):
+    header, *rows = sheet.values
+    return [dict(zip(header, row, strict=True)) for row in rows]
