@@ -1,8 +1,15 @@
-"""Number the groups of a frame once, so that later steps key on one integer."""
+"""Number the groups of a frame once, so that later steps key on one integer.
+
+Keys are compared by a 64-bit hash, which is several times faster than joining on text.
+"""
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
 
 
 def informative(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
@@ -10,7 +17,58 @@ def informative(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
     return [key for key in keys if frame[key].null_count() < frame.height] or [keys[0]]
 
 
+def _hashes(frame: pl.DataFrame, keys: Sequence[str]) -> NDArray[np.uint64]:
+    return (
+        frame[list(dict.fromkeys(keys))].hash_rows().to_numpy()
+        if frame.height
+        else np.empty(0, np.uint64)
+    )
+
+
+def first_equal(values: NDArray[np.integer]) -> Indices:
+    """For each value, the index of the first that equals it."""
+    if not len(values):
+        return np.empty(0, np.intp)
+    # Rows of one plate lie together, so there are often far fewer runs than rows to sort.
+    runs = _run_starts(values)
+    order = runs[np.argsort(values[runs])]
+    groups = _run_starts(values[order])
+    first = np.empty(len(values), np.intp)
+    first[order] = np.repeat(np.minimum.reduceat(order, groups), np.diff(groups, append=len(order)))
+    return (
+        first
+        if len(runs) == len(values)
+        else np.repeat(first[runs], np.diff(runs, append=len(values)))
+    )
+
+
+def _run_starts(values: NDArray[np.integer]) -> Indices:
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+
+
 def group_ids(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     """The index of the first row of each row's group. Null is a value like any other."""
-    rows = frame.select(_key=pl.struct(informative(frame, keys)).hash()).with_row_index("_id")
-    return rows.select(pl.col("_id").first().over("_key")).to_series()
+    return pl.Series("_id", first_equal(_hashes(frame, informative(frame, keys))).astype(np.uint32))
+
+
+def numbered(ids: NDArray[np.integer]) -> tuple[Indices, Indices]:
+    """From `group_ids`: each row's group, counted from 0, and each group's first row."""
+    is_first = ids == np.arange(len(ids))
+    return (np.cumsum(is_first) - 1)[ids], np.flatnonzero(is_first)
+
+
+def has_repeats(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
+    ordered = np.sort(_hashes(frame, keys))
+    return bool((ordered[1:] == ordered[:-1]).any())
+
+
+def matching_rows(rows: pl.DataFrame, other: pl.DataFrame, on: Sequence[str]) -> pl.Series:
+    """For each row, the index of the first in `other` with its keys, or null. Nulls match."""
+    first = first_equal(np.concatenate([_hashes(other, on), _hashes(rows, on)]))[other.height :]
+    index = pl.Series(first.astype(np.uint32))
+    return index.set(pl.Series(first >= other.height), None)
+
+
+def looked_up(rows: pl.DataFrame, other: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:
+    """The further columns of `other`, in line with `rows`: a left join to at most one row each."""
+    return other.drop(on)[matching_rows(rows, other, on)]

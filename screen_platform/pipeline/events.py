@@ -8,7 +8,7 @@ import dagster as dg
 import polars as pl
 from PIL.Image import Image
 
-from screen_platform.analysis.viability.verdicts import VERDICTS
+from screen_platform.analysis.viability.findings import VERDICTS
 from screen_platform.pipeline import pictures
 from screen_platform.pipeline.event_log import latest_materialisations
 from screen_platform.pipeline.partitions import plate_key, screen_key

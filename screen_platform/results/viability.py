@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP, READING
+from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP
 from screen_platform.analysis.labels import describe_group
 from screen_platform.analysis.viability import normalise as folds
 from screen_platform.analysis.viability import replicates
@@ -121,9 +121,8 @@ def hits(
     hits: Hits,
     viability: Viability,
 ) -> pl.DataFrame:
-    scored = normalised_wells.join(
-        well_scores.select(*READING, *SCORES), on=READING, nulls_equal=True, maintain_order="left"
-    )
+    # Both tables have the same rows in the same order.
+    scored = normalised_wells.hstack(well_scores[SCORES])
     annotation = ["gene", *annotation_columns(normalised_wells, schemas.NORMALISED_WELLS)]
     called = call_hits(scored, untested_wells, plate_qc, annotation=annotation, **dict(hits))
     return with_viability(

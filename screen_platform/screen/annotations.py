@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from screen_platform.analysis.groups import has_repeats
 from screen_platform.problems import Problem
 from screen_platform.screen.columns import Needs, Table, read_tables
 from screen_platform.screen.files import InputFile
@@ -70,7 +71,7 @@ def annotate(
 
 
 def _one_row_each(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    if not rows.select(pl.struct(keys).is_duplicated().any()).item():
+    if not has_repeats(rows, keys):
         return rows
     joined = pl.exclude(keys).drop_nulls().unique().sort().str.join("; ").replace("", None)
     return rows.group_by(keys).agg(joined)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from screen_platform.analysis.groups import has_repeats
 from screen_platform.analysis.keys import DRUG_SLOTS, READING
 from screen_platform.problems import Problem, Severity, counted, listing
 from screen_platform.screen.findings import Findings, flag
@@ -34,7 +35,7 @@ def report_unmatched(
 
 
 def reject_duplicates(wells: pl.DataFrame, findings: Findings) -> pl.DataFrame:
-    if not wells.select(pl.struct(READING).hash().is_duplicated().any()).item():
+    if not has_repeats(wells, READING):
         return wells
     message = pl.format(
         "well {} has a second {} value; the first is in {}, line {}. Remove one, "

@@ -61,7 +61,7 @@ def parse_constants(settings: Settings) -> dict[str, str | None]:
     row = pl.DataFrame([cells], schema=dict.fromkeys(cells, pl.String))
     parsed = parse_descriptions(row, settings).row(0, named=True)
     if parsed["_error"]:
-        raise InputError(Problem(f"constants: {parsed['error']}", FILE_NAME))
+        raise InputError(Problem(f"constants: {parsed['_error']}", FILE_NAME))
     return {annotation_name(name): value for name, value in parsed.items() if name not in place}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from screen_platform.analysis.groups import looked_up, matching_rows
 from screen_platform.analysis.labels import describe_group
 from screen_platform.problems import InputError, Problem, did_you_mean
 from screen_platform.screen.names import WELL_DESCRIPTION
@@ -18,14 +19,14 @@ def fill_from(
     wells: pl.DataFrame, other: pl.DataFrame, on: list[str], *, wins: Collection[str] = ()
 ) -> pl.DataFrame:
     """A left join in which a shared column keeps our cell, unless it is empty or among `wins`."""
-    shared = [name for name in other.columns if name in wells.columns and name not in on]
-    joined = wells.join(other, on=on, how="left", suffix="__other", maintain_order="left")
-    return joined.with_columns(
-        pl.coalesce((f"{name}__other", name) if name in wins else (name, f"{name}__other")).alias(
-            name
-        )
-        for name in shared
-    ).drop(f"{name}__other" for name in shared)
+    return wells.with_columns(
+        theirs
+        if theirs.name not in wells.columns
+        else pl.coalesce(
+            (theirs, theirs.name) if theirs.name in wins else (theirs.name, theirs)
+        ).alias(theirs.name)
+        for theirs in looked_up(wells, other, on)
+    )
 
 
 def as_annotation(frame: pl.DataFrame, keep: Collection[str] = ()) -> pl.DataFrame:
@@ -40,12 +41,13 @@ def annotation_name(name: str) -> str:
 
 def with_unread_wells(readings: pl.DataFrame, layout: pl.DataFrame) -> pl.DataFrame:
     """Adds the mapped wells that have no reading, once for each read of their plate."""
+    place = ["plate", "well"]
+    unread = layout[place].filter(matching_rows(layout, readings, place).is_null())
+    if unread.is_empty():
+        return readings.with_columns(_is_read=True)
     reads = readings.select(
         name for name in ("plate", "readout", "time_h") if name in readings.columns
     ).unique(maintain_order=True)
-    unread = layout.select("plate", "well").join(
-        readings, on=["plate", "well"], how="anti", maintain_order="left"
-    )
     return pl.concat(
         [
             readings.with_columns(_is_read=True),

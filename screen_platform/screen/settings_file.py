@@ -27,7 +27,7 @@ def read_settings(folder: Path) -> Settings:
         raise _refusal(f"is longer than {MAX_CHARACTERS:,} characters. Move tables to CSV files.")
     try:
         _check_depth(text)
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, yaml.CSafeLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or "an unreadable character"
@@ -59,7 +59,7 @@ def _refusal(message: str, line: int | None = None) -> InputError:
 
 def _check_depth(text: str) -> None:
     depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
+    for event in yaml.parse(text, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:

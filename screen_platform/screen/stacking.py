@@ -1,11 +1,14 @@
 """Many tables as one frame of trimmed text, in a few vectorised steps however many they are."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import chain
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from screen_platform.readers.blocks import Block
 from screen_platform.readers.sheets import GAP
 from screen_platform.screen.columns import Table
 
@@ -47,34 +50,33 @@ def stack(
 
 
 class _Cells:
-    """All cells of all blocks in one series. A block that several tables share is split once."""
+    """The cells of all tables. Blocks of one width are split together, and each only once."""
 
     def __init__(self, tables: Sequence[Table]) -> None:
         self._tables = tables
-        blocks = list({id(table.block): table.block for table in tables}.values())
-        records = pl.Series(
-            list(chain.from_iterable(block.records for block in blocks)), dtype=pl.String
-        )
-        rows = records.str.strip_chars_end(f"{GAP} \t").str.split(GAP)
-        widths = rows.list.len().to_numpy().astype(np.int64)
-        # The last two stand for a cell that a short row lacks, and for a column that a table lacks.
-        self._flat = rows.explode().str.strip_chars().append(pl.Series(["", None]))
-
-        ends = np.cumsum([len(block.records) for block in blocks])
-        spans = {
-            id(b): np.arange(end - len(b.records), end) for b, end in zip(blocks, ends, strict=True)
-        }
-        row = np.concatenate([np.arange(0), *(spans[id(table.block)] for table in tables)])
         self._sizes = [len(table.block.records) for table in tables]
-        self._starts, self._widths = (np.cumsum(widths) - widths)[row], widths[row]
-
         self.table = pl.Series(np.repeat(np.arange(len(tables), dtype=np.uint32), self._sizes))
         self.lines = pl.Series(
-            np.concatenate([np.arange(0), *(_as_array(block.lines) for block in blocks)])[row]
+            np.concatenate([np.arange(0), *(_as_array(table.block.lines) for table in tables)])
         )
+        by_width: dict[int, dict[int, Block]] = defaultdict(dict)
+        for table in tables:
+            by_width[_width(table.block)][id(table.block)] = table.block
+        self._fields: dict[int, pl.DataFrame] = {}
+        self._starts: dict[int, int] = {}
+        for width, blocks in by_width.items():
+            records = pl.Series(
+                list(chain.from_iterable(b.records for b in blocks.values())), dtype=pl.String
+            )
+            self._fields[width] = records.str.splitn(GAP, width + 1).struct.unnest()
+            self._starts |= zip(
+                blocks,
+                accumulate((len(b.records) for b in blocks.values()), initial=0),
+                strict=False,
+            )
         # Beside a table in a workbook there may be notes, but in a text file nothing.
-        limits = [len(t.block.headers) if t.block.sheet.separator else np.inf for t in tables]
-        self.is_overflowing = pl.Series(self._widths > np.repeat(limits, self._sizes))
+        rest = self._at([_width(t.block) if t.block.sheet.separator else None for t in tables])
+        self.is_overflowing = rest.str.strip_chars(f"{GAP} \t") != ""
 
     def per_table(self, values: list[str | None]) -> pl.Expr:
         if len(set(values)) < 2:
@@ -84,8 +86,10 @@ class _Cells:
     def column(self, name: str) -> pl.Expr | None:
         positions = [table.columns.get(name, []) for table in self._tables]
         parts = [
-            self._at(
-                np.repeat([at[part] if part < len(at) else -1 for at in positions], self._sizes)
+            pl.lit(
+                self._at(
+                    [at[part] if part < len(at) else None for at in positions], short=""
+                ).str.strip_chars()
             )
             for part in range(max(map(len, positions)))
         ]
@@ -95,10 +99,29 @@ class _Cells:
         joined = pl.concat_str(parts, separator="_", ignore_nulls=True)
         return pl.when(is_incomplete).then(pl.lit("")).when(parts[0].is_not_null()).then(joined)
 
-    def _at(self, position: np.ndarray) -> pl.Expr:
-        index = np.where(position < self._widths, self._starts + position, len(self._flat) - 2)
-        index[position < 0] = len(self._flat) - 1
-        return pl.lit(self._flat.gather(index))
+    def _at(self, positions: list[int | None], short: str | None = None) -> pl.Series:
+        """The cells at each table's position: null without one, and `short` past a row's end."""
+        spans: list[list[Any]] = []
+        for table, position, size in zip(self._tables, positions, self._sizes, strict=True):
+            field, start = (_width(table.block), position), self._starts[id(table.block)]
+            if spans and spans[-1][0] == field and sum(spans[-1][1:]) == start:
+                spans[-1][2] += size
+            else:
+                spans.append([field, start, size])
+        parts = [pl.Series(dtype=pl.String)]
+        for (width, position), start, size in spans:
+            if position is None:
+                parts.append(pl.Series(dtype=pl.String).clear(size))
+            else:
+                cells = self._fields[width].to_series(position).slice(start, size)
+                parts.append(
+                    cells.fill_null(short) if short is not None and cells.has_nulls() else cells
+                )
+        return pl.concat(parts, rechunk=True)
+
+
+def _width(block: Block) -> int:
+    return 2 if block.is_grid else len(block.headers)
 
 
 def _as_array(lines: Sequence[int]) -> np.ndarray:

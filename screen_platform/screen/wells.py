@@ -18,6 +18,7 @@ ROW_NUMBERS = {
     for number, name in enumerate(ROW_NAMES, 1)
     for spelling in (name, name.lower())
 }
+ALL_WELLS = pl.Enum([well_name(r + 1, c + 1) for r in range(MAX_ROWS) for c in range(MAX_COLUMNS)])
 WHOLE = r"0*([0-9]{1,4})(?:\.0+)?"
 LETTERED = re.compile(rf"([A-Za-z]{{1,2}})[\s_:-]*{WHOLE}")
 PAIRED = re.compile(rf"[rR]{WHOLE}\s*[cC]{WHOLE}")
@@ -69,19 +70,17 @@ def parse_wells(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
                 str(error) if text else "the well is empty. Fill it in, or remove the row."
             )
     well = pl.col("well")
-    return rows.drop("row", "column", strict=False).with_columns(
-        well=well.replace_strict(names, default=None, return_dtype=pl.String),
-        _error=pl.coalesce(
-            well.replace_strict(errors, default=None, return_dtype=pl.String), "_error"
-        ),
-    )
+    if errors:
+        message = well.replace_strict(errors, default=None, return_dtype=pl.String)
+        rows = rows.with_columns(_error=pl.coalesce(message, "_error"))
+    if errors or list(names) != list(names.values()):
+        rows = rows.with_columns(well.replace_strict(names, default=None, return_dtype=pl.String))
+    return rows.drop("row", "column", strict=False)
 
 
 def with_position(wells: pl.DataFrame) -> pl.DataFrame:
-    return wells.with_columns(
-        row=pl.col("well").str.head(-2).replace_strict(ROW_NUMBERS, return_dtype=pl.Int32),
-        col=pl.col("well").str.tail(2).cast(pl.Int32),
-    )
+    index = wells["well"].cast(ALL_WELLS).to_physical().cast(pl.Int32)
+    return wells.with_columns(row=index // MAX_COLUMNS + 1, col=index % MAX_COLUMNS + 1)
 
 
 def expand_wells(text: str, settings: Settings) -> list[str]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from screen_platform.analysis.groups import informative
+from screen_platform.analysis.groups import group_ids, informative, numbered
 from screen_platform.analysis.keys import DRUG_SLOTS
 
 LIBRARY_TREATMENTS = 100
@@ -14,7 +15,7 @@ SERIES_DOSES = 3
 def is_dose_series(wells: pl.DataFrame, within: Sequence[str]) -> pl.Series:
     """For each well: do most samples of its group hold a treatment given at three doses or more?"""
     if wells["dose"].null_count() == wells.height:
-        return pl.repeat(False, wells.height, eager=True)
+        return pl.Series(np.zeros(wells.height, bool))
     names, doses, _ = zip(*DRUG_SLOTS, strict=True)
     is_sample = pl.col("role") == "sample"
     n_doses = (
@@ -32,7 +33,10 @@ def is_dose_series(wells: pl.DataFrame, within: Sequence[str]) -> pl.Series:
 def is_library(wells: pl.DataFrame) -> pl.Series:
     """For each well: may most samples of its cell line and time be presumed inactive?"""
     within = ["cell_line", "time_h", "split"]
-    names = informative(wells, [name for name, *_ in DRUG_SLOTS])
-    treatments = pl.struct(names).hash().filter(pl.col("role") == "sample").n_unique()
-    is_large = wells.select(treatments.over(informative(wells, within)) >= LIBRARY_TREATMENTS)
-    return is_large.to_series() & ~is_dose_series(wells, within)
+    is_sample = (wells["role"] == "sample").to_numpy()
+    group = group_ids(wells, within).to_numpy()
+    samples = wells[[*within, *(name for name, *_ in DRUG_SLOTS)]].filter(is_sample)
+    _, treatments = numbered(group_ids(samples, samples.columns).to_numpy())
+    n_treatments = np.bincount(group[is_sample][treatments], minlength=wells.height)
+    is_large = pl.Series(n_treatments[group] >= LIBRARY_TREATMENTS)
+    return is_large & ~is_dose_series(wells, within)

@@ -1,9 +1,15 @@
 """Faults of handling: a plate put in rotated, and a control well that fails on every plate."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import polars as pl
 
-from screen_platform.analysis.geometry import PLATE_SHAPES
+from screen_platform.analysis.geometry import MAX_COLUMNS, MAX_ROWS, PLATE_SHAPES
+from screen_platform.analysis.groups import Indices, first_equal, group_ids, numbered
 from screen_platform.analysis.keys import CONTEXT
+from screen_platform.analysis.robust import Floats
+from screen_platform.analysis.viability.findings import FAIL, WARN, Finding
 
 CLEAR_RESPONSE = 0.35
 """How far from live cells, as a share of them, a control must be to be recognised elsewhere."""
@@ -12,52 +18,40 @@ DEAD_WELL_GAP = 0.5
 DEAD_WELL_SHARE = 0.8
 
 
-def _opposite() -> list[pl.Expr]:
-    """Where a well ends up when its plate is turned by 180 degrees."""
-    return [
-        pl.col("plate_size")
-        .replace_strict(
-            {size: shape[i] + 1 for size, shape in PLATE_SHAPES.items()}, return_dtype=pl.Int64
-        )
-        .sub(pl.col(axis))
-        .alias(axis)
-        for i, axis in enumerate(("row", "col"))
-    ]
-
-
-def find_rotations(wells: pl.DataFrame) -> pl.DataFrame:
-    """`_group`, `flag`, `reason` and `is_failure` of plates that read better turned round."""
-    read = pl.struct("plate", "readout", "time_h").hash()
-    wells = wells.select(
-        "_group",
-        "_condition",
-        "_is_inactive",
-        "role",
-        "plate_size",
-        "plate",
-        pl.col("row", "col").cast(pl.Int64),
-        _read=read,
-        # Raw and relative to the live wells, as the negatives of a turned plate may be dead.
-        _own=pl.when(~pl.col("is_masked")).then("value"),
-    ).with_columns(
-        _live=pl.col("_own").filter(pl.col("role") != "empty").quantile(0.75).over("_group")
+def find_rotations(wells: pl.DataFrame) -> Iterator[Finding]:
+    """Plates that read better turned round."""
+    # Raw and relative to the live wells, as the negatives of a turned plate may be dead.
+    value = pl.when(~pl.col("is_masked")).then("value")
+    live = pl.when(pl.col("role") != "empty").then(value).quantile(0.75).over("_group")
+    own = wells.select(value / pl.when(live > 0).then(live)).to_series().to_numpy()
+    opposite = _opposite(wells)
+    wells = wells.select("_group", "_condition", "role", "row", "col").with_columns(
+        _own=pl.Series(own, nan_to_null=True),
+        _turned=pl.Series(np.append(own, np.nan)[opposite], nan_to_null=True),
+        _is_opposite_inactive=np.append(wells["_is_inactive"].fill_null(False).to_numpy(), False)[
+            opposite
+        ],
     )
-    wells = wells.filter(pl.col("_live") > 0).with_columns(pl.col("_own") / pl.col("_live"))
-    turned = wells.select(
-        "_read", *_opposite(), _turned="_own", _is_opposite_inactive="_is_inactive"
-    )
-    wells = wells.join(turned, on=["_read", "row", "col"], maintain_order="left")
-
     by_controls = _by_controls(wells)
-    by_replicates = _by_replicates(
-        wells.filter(~pl.col("_group").is_in(by_controls["_group"].implode()))
-    )
-    return pl.concat([by_controls, by_replicates]).select(
-        "_group", pl.lit("rotated").alias("flag"), "reason", "is_failure"
-    )
+    for group in by_controls:
+        reason = "plate seems rotated by 180°: its controls' response is in the opposite wells"
+        yield Finding(group, FAIL, "rotated", reason)
+    yield from _by_replicates(wells, by_controls)
 
 
-def _by_controls(wells: pl.DataFrame) -> pl.DataFrame:
+def _opposite(wells: pl.DataFrame) -> Indices:
+    """The row of the well that ends up here when the plate is turned by 180 degrees, or -1."""
+    read, firsts = numbered(group_ids(wells, ["plate", "readout", "time_h"]).to_numpy())
+    row, col, size = (wells[name].to_numpy() for name in ("row", "col", "plate_size"))
+    sizes = size[firsts].astype(np.intp)
+    widths = np.array([PLATE_SHAPES[n][1] for n in sizes], np.intp)
+    position, ends = (row - 1) * widths[read] + col - 1, np.cumsum(sizes)
+    rows = np.full(sizes.sum(), -1)
+    rows[(ends - sizes)[read] + position] = np.arange(wells.height)
+    return rows[ends[read] - 1 - position]
+
+
+def _by_controls(wells: pl.DataFrame) -> list[int]:
     """The response of the positives or blanks is missing, and shows in the wells opposite."""
     here, opposite = ((pl.col(name).median() - 1).abs() for name in ("_own", "_turned"))
     markers = wells.filter(pl.col("role").is_in(["positive", "blank"]), "_is_opposite_inactive")
@@ -69,65 +63,67 @@ def _by_controls(wells: pl.DataFrame) -> pl.DataFrame:
         )
         .group_by("_group")
         .agg(pl.col("is_turned", "is_in_place").any())
-        .filter("is_turned", ~pl.col("is_in_place"))
-        .select(
-            "_group",
-            reason=pl.lit(
-                "plate seems rotated by 180°: its controls' response is in the opposite wells"
-            ),
-            is_failure=True,
-        )
+        .filter("is_turned", ~pl.col("is_in_place"))["_group"]
+        .to_list()
     )
 
 
-def _by_replicates(wells: pl.DataFrame) -> pl.DataFrame:
+def _by_replicates(wells: pl.DataFrame, known: list[int]) -> Iterator[Finding]:
     """Turned round, the samples follow the same wells of other plates; as they are, they do not."""
-    own, place = pl.col("_own"), ["_condition", "row", "col"]
-    samples = wells.filter(role="sample").select("_group", *place, "_own", "_turned").drop_nulls()
-    totals = samples.group_by(place).agg(_sum=own.sum(), _n=pl.len()).filter(pl.col("_n") > 1)
-    return (
-        samples.join(totals, on=place, maintain_order="left")
-        .with_columns(_others=(pl.col("_sum") - own) / (pl.col("_n") - 1))
-        .group_by("_group")
-        .agg(
-            as_is=pl.corr("_own", "_others"),
-            turned=pl.corr("_turned", "_others"),
-            n=pl.len(),
-            n_plates=pl.col("_n").median(),
-        )
-        .fill_nan(None)
-        .filter(
-            pl.col("n") >= FEWEST_SHARED_WELLS,
-            pl.col("turned") > 0.7,
-            pl.col("turned") - pl.col("as_is") > 0.4,
-        )
-        .select(
-            "_group",
-            reason=pl.when(pl.col("n_plates") > 2)
-            .then(pl.lit("plate seems rotated by 180°: it matches its replicates only when turned"))
-            .otherwise(
-                pl.lit(
-                    "this plate or its replicate seems rotated by 180°: they match only when one is turned"
-                )
-            ),
-            is_failure=pl.col("n_plates") > 2,
-        )
+    is_usable = pl.all_horizontal(
+        pl.col("_own", "_turned").is_not_null(),
+        pl.col("role") == "sample",
+        ~pl.col("_group").is_in(known),
     )
+    samples = wells.filter(is_usable)
+    own, turned, row, col = (samples[name].to_numpy() for name in ("_own", "_turned", "row", "col"))
+    condition = samples["_condition"].to_numpy().astype(np.int64)
+    place = first_equal((condition * MAX_ROWS + row - 1) * MAX_COLUMNS + col - 1)
+    n_plates = np.bincount(place)[place]
+    is_shared = n_plates > 1
+    others = (np.bincount(place, own)[place] - own)[is_shared] / (n_plates[is_shared] - 1)
+    layer, firsts = numbered(first_equal(groups := samples["_group"].to_numpy()[is_shared]))
+    as_is, when_turned = (_correlation(layer, x[is_shared], others) for x in (own, turned))
+    is_turned = (
+        (np.bincount(layer) >= FEWEST_SHARED_WELLS)
+        & (when_turned > 0.7)
+        & (when_turned - as_is > 0.4)
+    )
+    for at in np.flatnonzero(is_turned):
+        if np.median(n_plates[is_shared][layer == at]) > 2:
+            reason = "plate seems rotated by 180°: it matches its replicates only when turned"
+            yield Finding(groups[firsts[at]], FAIL, "rotated", reason)
+        else:
+            reason = "this plate or its replicate seems rotated by 180°: they match only when one is turned"
+            yield Finding(groups[firsts[at]], WARN, "rotated", reason)
 
 
-def find_dead_wells(wells: pl.DataFrame) -> pl.DataFrame:
-    """`_group`, `flag` and `reason` where one control position is far off on nearly every plate."""
+def _correlation(layer: Indices, x: Floats, y: Floats) -> Floats:
+    """Pearson's r in each layer; NaN where either side is constant."""
+    n = np.bincount(layer)
+    x, y = (values - (np.bincount(layer, values) / n)[layer] for values in (x, y))
+    with np.errstate(all="ignore"):
+        return np.bincount(layer, x * y) / np.sqrt(
+            np.bincount(layer, x * x) * np.bincount(layer, y * y)
+        )
+
+
+def find_dead_wells(wells: pl.DataFrame) -> Iterator[Finding]:
+    """Where one control position is far off on nearly every plate."""
     role, signal = pl.col("role"), pl.col("signal")
     sample_levels = (
-        wells.filter(role == "sample", ~pl.col("_is_dilution"))
+        wells.select(
+            "_group", _samples=pl.when(role == "sample", ~pl.col("_is_dilution")).then(signal)
+        )
         .group_by("_group")
-        .agg(_samples=signal.median())
+        .median()
     )
     is_negative, peers = role == "negative", ["_group", "_condition", "role"]
     has_peers = signal.count().over(peers) >= 3
     negative_level = signal.filter(is_negative).quantile(0.75, "higher").over("_group")
     controls = (
-        wells.filter(role.is_in(["negative", "positive"]), signal.is_not_null())
+        wells.select("_group", "_condition", *CONTEXT, "well", "role", "signal")
+        .filter(role.is_in(["negative", "positive"]), signal.is_not_null())
         .join(sample_levels, on="_group", how="left")
         .with_columns(_live=pl.max_horizontal(negative_level, pl.when(~has_peers).then("_samples")))
         .with_columns(
@@ -144,28 +140,22 @@ def find_dead_wells(wells: pl.DataFrame) -> pl.DataFrame:
         )
         .drop_nulls("_is_off")
     )
+    if not controls["_is_off"].any():
+        return
     place = [*CONTEXT, "well", "role"]
-    n_off, n_plates = pl.col("_is_off").sum().over(place), pl.len().over(place)
-    return (
-        controls.with_columns(_n_off=n_off, _n_plates=n_plates)
-        .filter(
-            "_is_off",
-            pl.col("_n_off") >= 2,
-            pl.col("_n_off") >= DEAD_WELL_SHARE * pl.col("_n_plates"),
-        )
-        .sort("_group", "well")
-        .select(
-            "_group",
-            flag=pl.lit("dead_control_well"),
-            reason=pl.format(
-                "{} control well {} {} on {} of {} plates: check its source or dispenser tip",
-                "role",
-                "well",
-                pl.when(is_negative)
-                .then(pl.lit("is dead"))
-                .otherwise(pl.lit("does not respond like the others")),
-                "_n_off",
-                "_n_plates",
-            ),
-        )
+    counted = controls.select(
+        "_group",
+        "role",
+        "well",
+        "_is_off",
+        n_off=pl.col("_is_off").sum().over(place),
+        n_plates=pl.len().over(place),
     )
+    for group, its_role, well, _, n_off, n_plates in counted.filter("_is_off").sort("well").rows():
+        if n_off >= max(2, DEAD_WELL_SHARE * n_plates):
+            fault = "is dead" if its_role == "negative" else "does not respond like the others"
+            reason = (
+                f"{its_role} control well {well} {fault} on {n_off} of {n_plates} plates: "
+                "check its source or dispenser tip"
+            )
+            yield Finding(group, WARN, "dead_control_well", reason)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids, informative
+from screen_platform.analysis.groups import group_ids, informative, looked_up, numbered
 from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP
-from screen_platform.analysis.viability.verdicts import VERDICTS
+from screen_platform.analysis.viability.findings import VERDICTS
 
 SCORES = ["z_samples", "z_negative", "b_score"]
 MOST_WELLS_LISTED = 12
@@ -29,37 +29,39 @@ def call_hits(
     most samples may be active. An annotation is kept where the replicates agree on it.
     """
     fold = pl.col("fold")
-    severity = pl.col("verdict").replace_strict(
-        {name: i for i, name in enumerate(VERDICTS)}, return_dtype=pl.Int8
-    )
+    severity = pl.col("verdict").cast(pl.Enum(VERDICTS)).to_physical()
     keys = informative(scored_wells, PLATE_GROUP)
-    samples = scored_wells.filter(role="sample").join(
-        plate_qc.select(*keys, _severity=severity),
-        on=keys,
-        how="left",
-        nulls_equal=True,
-        maintain_order="left",
+    wells = scored_wells.with_columns(
+        looked_up(scored_wells, plate_qc.select(*keys, _severity=severity), keys)
     )
-    samples = pl.concat([samples, untested_wells], how="diagonal_relaxed").with_columns(
-        # Without a fold a well may still have a B-score, but it is not a replicate.
-        pl.when(fold.is_not_null()).then(pl.col("b_score", "_severity")),
-        _place=pl.format("{} {}", "plate", "well"),
-    )
-    samples = samples.with_columns(
-        score_name=_score_name(samples, score), _id=group_ids(samples, CONDITION)
-    )
+    kept = ["plate", "well", *CONDITION, "is_library", *annotation]
+    samples = wells.select(
+        *kept, "fold", "inhibition_pct", "normalised_to", "_severity", *SCORES
+    ).filter(wells["role"] == "sample")
+    if untested_wells.height:
+        samples = pl.concat([samples, untested_wells[kept]], how="diagonal_relaxed")
+    ids = group_ids(samples, CONDITION)
+    _, firsts = numbered(ids.to_numpy())
     described = [name for name in annotation if samples[name].null_count() < samples.height]
-    hits = (
-        samples.group_by("_id", maintain_order=True)
+    pooled = (
+        samples.with_columns(
+            # Without a fold a well may still have a B-score, but it is not a replicate.
+            pl.when(fold.is_not_null()).then(pl.col("b_score", "_severity")),
+            wells=pl.concat_str("plate", "well", separator=" "),
+        )
+        .group_by(ids, maintain_order=True)
         .agg(
-            pl.col(*CONDITION, "score_name").first(),
             pl.col("fold", "inhibition_pct", *SCORES).mean(),
             pl.col("_severity").max(),
             pl.col(described).min(),
             pl.col(described).max().name.prefix("_last_"),
+            "wells",
             n_replicates=fold.count(),
-            wells=pl.col("_place"),
         )
+    )
+    hits = (
+        samples.select(*CONDITION, score_name=_score_name(samples, score))[firsts]
+        .hstack(pooled)
         .with_columns(
             *(
                 pl.when(pl.col(name) == pl.col(f"_last_{name}")).then(name).alias(name)
@@ -101,6 +103,6 @@ def _score_name(samples: pl.DataFrame, score: str) -> pl.Expr:
         pl.col("z_negative").count() == 0
     )
     is_by_samples = (pl.col("is_library").any() | has_only_samples).over(
-        informative(samples, CONTEXT)
+        group_ids(samples, CONTEXT)
     )
     return pl.when(is_by_samples).then(pl.lit("z_samples")).otherwise(pl.lit("z_negative"))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids
+from screen_platform.analysis.groups import group_ids, looked_up
 from screen_platform.analysis.keys import PLATE_GROUP, TREATMENT
 
 ENOUGH_NEGATIVES = 3
@@ -68,7 +68,7 @@ def normalise(wells: pl.DataFrame, method: str = "auto") -> pl.DataFrame:
         .then(pl.lit("no inhibition: the positive control equals the baseline")),
     )
     return (
-        wells.join(groups, on="_group", maintain_order="left")
+        wells.with_columns(looked_up(wells, groups, ["_group"]))
         .with_columns(
             fold=signal / baseline,
             inhibition_pct=100 * (baseline - signal) / pl.col("_window"),

@@ -3,12 +3,18 @@
 Ranks keep false alarms rare whatever the noise looks like and however many hits there are.
 """
 
-from statistics import NormalDist
+from collections.abc import Iterator
+from statistics import NormalDist, median
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from screen_platform.analysis.geometry import ROW_NAMES
-from screen_platform.analysis.labels import rounded
+from screen_platform.analysis.groups import Indices
+from screen_platform.analysis.robust import Floats, gapped_median
+from screen_platform.analysis.viability.findings import WARN, Finding
+from screen_platform.analysis.viability.stacks import flat, stacks
 
 FALSE_ALARM_RATE = 0.004
 """Per plate, for all of its stripes together; the edge test gets as much again."""
@@ -46,142 +52,139 @@ def with_level(wells: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def find_patterns(wells: pl.DataFrame, *, smallest_effect: float) -> pl.DataFrame:
-    """`_group`, `flag` and `reason` of each pattern that shifts wells by `smallest_effect` or more."""
-    row, col, level = pl.col("row"), pl.col("col"), pl.col("_level")
-    is_used = pl.col("role") != "empty"
-    bounds = (
-        wells.filter(is_used)
-        .group_by("plate")
-        .agg(_top=row.min(), _bottom=row.max(), _left=col.min(), _right=col.max())
-    )
-    gaps = [
-        row - pl.col("_top"),
-        pl.col("_bottom") - row,
-        col - pl.col("_left"),
-        pl.col("_right") - col,
-    ]
-    evidence = (
-        wells.select(
-            "_group",
-            "plate",
-            "row",
-            "col",
-            "_level",
-            # Replicates of one treatment are one piece of evidence; control wells are one each.
-            _unit=pl.when(pl.col("role") == "sample")
-            .then("_condition")
-            .otherwise(pl.int_range(pl.len()) + pl.len()),
-        )
-        .drop_nulls("_level")
-        .with_columns(_typical=level.median().over("_group"))
-        .filter(pl.col("_typical") > 0)
-        .join(bounds, on="plate", maintain_order="left")
-        .with_columns(_level=level / pl.col("_typical"), _depth=pl.min_horizontal(gaps))
-    )
-    evidence = _ranked(evidence)
-    edges = _find_edges(evidence, gaps, smallest_effect)
-    if edges.height:
+def find_patterns(wells: pl.DataFrame, *, smallest_effect: float) -> Iterator[Finding]:
+    """Each pattern that shifts wells by `smallest_effect` or more."""
+    # Replicates of one treatment are one piece of evidence; control wells are one each.
+    is_sample = (wells["role"] == "sample").to_numpy()
+    unit = np.where(is_sample, wells["_condition"].to_numpy(), -1 - np.arange(wells.height))
+    level, bounds = wells["_level"].to_numpy(), _bounds(wells)
+    for stack in stacks(wells, ~np.isnan(level), FEWEST_TREATMENTS + 1):
+        levels = stack.spread(level)
+        typical = gapped_median(flat(levels))
+        levels /= np.where(typical > 0, typical, np.nan)[:, None, None]
+        units = np.where(np.isnan(levels), np.nan, stack.spread(unit))
+
+        top, bottom, left, right = bounds[stack.groups].T[:, :, None, None]
+        row, col = np.ogrid[1 : levels.shape[1] + 1, 1 : levels.shape[2] + 1]
+        gaps = [row - top, bottom - row, col - left, right - col]
+        depth = np.minimum(np.minimum(*gaps[:2]), np.minimum(*gaps[2:]))
+        ranks = _ranks(levels)
+        has_edge, shift = _edges(levels, ranks, units, gaps, depth == 0, smallest_effect)
+        for group, by in zip(stack.groups[has_edge], shift[has_edge], strict=True):
+            reason = f"edge effect: the outer wells are {_shifted(by)} than the inner"
+            yield Finding(group, WARN, "edge_effect", reason)
+
         # An edge effect must not be reported again as stripes along the edges.
-        has_edge = pl.col("_group").is_in(edges["_group"].implode())
-        ring_level = level.median().over("_group", "_depth")
-        flattened = evidence.filter(has_edge).with_columns(_level=level - ring_level + 1)
-        evidence = pl.concat([evidence.filter(~has_edge), _ranked(flattened)])
-    return pl.concat(
-        [edges, *(_find_stripes(evidence, axis, smallest_effect) for axis in ("row", "col"))]
+        if has_edge.any():
+            levels[has_edge] = _without_rings(levels[has_edge], depth[has_edge])
+            ranks[has_edge] = _ranks(levels[has_edge])
+        yield from _stripes(stack.groups, levels, ranks, units, "row", smallest_effect)
+        turned = (array.transpose(0, 2, 1) for array in (levels, ranks, units))
+        yield from _stripes(stack.groups, *turned, word="column", smallest_effect=smallest_effect)
+
+
+def _bounds(wells: pl.DataFrame) -> Indices:
+    """For each well: the first and last row, and column, in use on its plate."""
+    row, col = (pl.when(pl.col("role") != "empty").then(axis) for axis in ("row", "col"))
+    used = wells.select("_plate", row, col).select(
+        top=pl.col("row").min().over("_plate"),
+        bottom=pl.col("row").max().over("_plate"),
+        left=pl.col("col").min().over("_plate"),
+        right=pl.col("col").max().over("_plate"),
     )
+    return used.fill_null(0).to_numpy()
 
 
-def _ranked(evidence: pl.DataFrame) -> pl.DataFrame:
-    return evidence.with_columns(
-        _rank=pl.col("_level").rank().over("_group"),
-        _total=pl.len().over("_group").cast(pl.Float64),
-        _plate_level=pl.col("_level").median().over("_group"),
-    )
+def _ranks(levels: Floats) -> Floats:
+    """Within each layer, from 1; ties share their mean rank."""
+    values = np.nan_to_num(flat(levels), nan=np.inf)
+    order = np.argsort(values, axis=1) + np.arange(0, values.size, values.shape[1])[:, None]
+    ordered = values.ravel()[order]
+    is_new = np.ones(values.shape, bool)
+    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_new)
+    ties = np.diff(starts, append=values.size)
+    ranks = np.empty(values.size)
+    ranks[order.ravel()] = np.repeat(starts % values.shape[1] + (ties + 1) / 2, ties)
+    return np.where(np.isnan(levels), np.nan, ranks.reshape(levels.shape))
 
 
-def _rank_z(is_inside: pl.Expr | None = None) -> pl.Expr:
-    """Wilcoxon's rank-sum z of some wells against the rest of their plate."""
-    rank, unit = (
-        pl.col(c) if is_inside is None else pl.col(c).filter(is_inside) for c in ("_rank", "_unit")
-    )
-    total, n_units = pl.col("_total").first(), unit.n_unique()
-    variance = (total + 1) * (total - rank.len()) / 12 / n_units
-    return pl.when((n_units >= FEWEST_TREATMENTS) & (variance > 0)).then(
-        (rank.mean() - (total + 1) / 2) / variance.sqrt()
-    )
+def _rank_z(ranks: Floats, units: Floats, total: Indices) -> Floats:
+    """Wilcoxon's rank-sum z of each row's wells against the rest of their plate's `total`."""
+    n = np.count_nonzero(~np.isnan(ranks), axis=1)
+    n_units = 1 + np.count_nonzero(np.diff(np.sort(units), axis=1) > 0, axis=1)
+    variance = (total + 1) * (total - n) / 12 / n_units
+    variance[(n_units < FEWEST_TREATMENTS) | (variance <= 0)] = np.nan
+    return (np.nansum(ranks, axis=1) / np.maximum(n, 1) - (total + 1) / 2) / np.sqrt(variance)
 
 
-def _shifted(shift: pl.Expr) -> pl.Expr:
-    direction = pl.when(shift < 0).then(pl.lit("lower")).otherwise(pl.lit("higher"))
-    return pl.format("{}% {}", rounded(100 * shift.abs(), 0), direction)
+def _only(values: Floats, where: NDArray[np.bool_]) -> Floats:
+    return flat(np.where(where, values, np.nan))
 
 
-def _find_edges(
-    evidence: pl.DataFrame, gaps: list[pl.Expr], smallest_effect: float
-) -> pl.DataFrame:
-    level, is_edge = pl.col("_level"), pl.col("_depth") == 0
-    inner = level.filter(~is_edge).median()
-    rings = evidence.group_by("_group").agg(
-        *(
-            (level.filter(gap == 0).median() / inner - 1).alias(f"side_{i}")
-            for i, gap in enumerate(gaps)
-        ),
-        z=_rank_z(is_edge),
-        shift=level.filter(is_edge).median() / inner - 1,
-    )
-    shift = pl.col("shift")
+def _shifted(shift: float) -> str:
+    return f"{100 * abs(shift):.0f}% {'lower' if shift < 0 else 'higher'}"
+
+
+def _edges(
+    levels: Floats,
+    ranks: Floats,
+    units: Floats,
+    gaps: list[Indices],
+    is_edge: NDArray[np.bool_],
+    smallest_effect: float,
+) -> tuple[NDArray[np.bool_], Floats]:
+    """Whether each layer has an edge effect, and the shift of its outer wells."""
+    inner = gapped_median(_only(levels, ~is_edge))
+    inner[inner <= 0] = np.nan
+    shift = gapped_median(_only(levels, is_edge)) / inner - 1
+    has_edge = np.abs(shift) >= smallest_effect
+    shifted = np.flatnonzero(has_edge)
+    if not shifted.size:
+        return has_edge, shift
+    total = np.count_nonzero(~np.isnan(flat(levels[shifted])), axis=1)
+    z = _rank_z(*(_only(a[shifted], is_edge[shifted]) for a in (ranks, units)), total=total)
 
     # One low side is a stripe or a gradient; an edge effect shows on opposite sides.
-    def agree(a: int, b: int) -> pl.Expr:
-        one, other = (pl.col(f"side_{i}") * shift.sign() for i in (a, b))
-        weaker = pl.min_horizontal(one.fill_null(0), other.fill_null(0))
-        return (weaker >= smallest_effect / 2) & (weaker >= pl.max_horizontal(one, other) / 3)
-
-    return rings.filter(
-        pl.col("z").abs() > NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / 2),
-        shift.is_finite() & (shift.abs() >= smallest_effect),
-        agree(0, 1) | agree(2, 3),
-    ).select(
-        "_group",
-        flag=pl.lit("edge_effect"),
-        reason=pl.format("edge effect: the outer wells are {} than the inner", _shifted(shift)),
+    medians = np.array([gapped_median(_only(levels[shifted], gap[shifted] == 0)) for gap in gaps])
+    sides = np.nan_to_num((medians / inner[shifted] - 1) * np.sign(shift[shifted])).reshape(
+        2, 2, -1
     )
+    weaker = sides.min(axis=1)
+    agree = (weaker >= smallest_effect / 2) & (weaker >= sides.max(axis=1) / 3)
+    has_edge[shifted] = agree.any(axis=0) & (
+        np.abs(z) > NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / 2)
+    )
+    return has_edge, shift
 
 
-def _find_stripes(evidence: pl.DataFrame, axis: str, smallest_effect: float) -> pl.DataFrame:
-    lines = (
-        evidence.group_by("_group", axis)
-        .agg(z=_rank_z(), shift=pl.col("_level").median() / pl.col("_plate_level").first() - 1)
-        .with_columns(n_lines=pl.len().over("_group"))
-    )
-    cut_offs = {
-        n: NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / 4 / n) for n in lines["n_lines"].unique()
-    }
-    shift, word = pl.col("shift"), "row" if axis == "row" else "column"
-    name = (
-        pl.col(axis).replace_strict(dict(enumerate(ROW_NAMES, 1)))
-        if axis == "row"
-        else pl.col(axis)
-    )
-    return (
-        lines.filter(
-            pl.col("z").abs() > pl.col("n_lines").replace_strict(cut_offs, return_dtype=pl.Float64),
-            shift.is_finite() & (shift.abs() >= smallest_effect),
-        )
-        .sort("_group", axis)
-        .with_columns(name=name.cast(pl.String))
-        .group_by("_group", (shift < 0).alias("is_low"), maintain_order=True)
-        .agg(shift.median(), names=pl.col("name").str.join(", "), n=pl.len())
-        .select(
-            "_group",
-            flag=pl.lit(f"{word}_stripe"),
-            reason=pl.format(
-                f"{word} stripe: {word}{{}} {{}} {{}} {{}} than the plate",
-                pl.when(pl.col("n") > 1).then(pl.lit("s")).otherwise(pl.lit("")),
-                "names",
-                pl.when(pl.col("n") > 1).then(pl.lit("are")).otherwise(pl.lit("is")),
-                _shifted(shift),
-            ),
-        )
-    )
+def _without_rings(levels: Floats, depth: Indices) -> Floats:
+    for ring in range(depth.max() + 1):
+        level = gapped_median(_only(levels, depth == ring))[:, None, None]
+        levels = np.where(depth == ring, levels - level + 1, levels)
+    return levels
+
+
+def _stripes(
+    groups: Indices, levels: Floats, ranks: Floats, units: Floats, word: str, smallest_effect: float
+) -> Iterator[Finding]:
+    """Along the second axis."""
+    counts = np.count_nonzero(~np.isnan(levels), axis=2)
+    totals, n_lines = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
+    typical = gapped_median(flat(levels), totals)
+    shift = gapped_median(levels, counts) / np.where(typical > 0, typical, np.nan)[:, None] - 1
+    layer, line = np.nonzero(np.abs(shift) >= smallest_effect)
+    z = _rank_z(ranks[layer, line], units[layer, line], totals[layer])
+    cut_offs = [
+        NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / 4 / n) for n in range(1, counts.shape[1] + 1)
+    ]
+    is_stripe = np.abs(z) > np.take(cut_offs, n_lines[layer] - 1)
+
+    stripes: dict[tuple[int, bool], list[int]] = {}
+    for at, which in zip(layer[is_stripe].tolist(), line[is_stripe].tolist(), strict=True):
+        stripes.setdefault((at, shift[at, which] < 0), []).append(which)
+    for (at, _), lines in stripes.items():
+        names = ", ".join(ROW_NAMES[i] if word == "row" else str(i + 1) for i in lines)
+        subject = f"{word}s {names} are" if len(lines) > 1 else f"{word} {names} is"
+        reason = f"{word} stripe: {subject} {_shifted(median(shift[at, lines]))} than the plate"
+        yield Finding(groups[at], WARN, f"{word}_stripe", reason)

@@ -1,16 +1,18 @@
 """Robust Z-scores, B-scores and the LOESS correction of each well."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from screen_platform.analysis.groups import group_ids, informative
+from screen_platform.analysis.groups import group_ids
 from screen_platform.analysis.keys import PLATE_GROUP
-from screen_platform.analysis.labels import joined
-from screen_platform.analysis.robust import ROUNDING, gapped_mad, gapped_median, robust_z
+from screen_platform.analysis.robust import ROUNDING, Floats, gapped_mad, gapped_median, mad
 from screen_platform.analysis.viability.design import is_dose_series
 from screen_platform.analysis.viability.normalise import usable_value
+from screen_platform.analysis.viability.stacks import flat, stacks
 from screen_platform.analysis.viability.surfaces import loess_surface, median_polish
 
 FEWEST_SAMPLES = 20
@@ -26,79 +28,85 @@ def score_wells(
     B-score and LOESS take position to be unrelated to treatment, so on dilution layouts they are
     withheld unless `b_score` is `always`.
     """
-    fold, is_sample = pl.col("fold"), pl.col("role") == "sample"
     wells = wells.with_columns(
         _group=group_ids(wells, PLATE_GROUP),
+        _peers=group_ids(wells, ["readout", "split", *group_by]),
         _is_withheld=is_dose_series(wells, PLATE_GROUP) if b_score == "auto" else False,
     )
     wells = wells.with_columns(
         *_position_scores(wells),
-        z_samples=robust_z(fold, is_reference=is_sample).over(
-            informative(wells, ["readout", "split", *group_by])
-        ),
-        z_negative=robust_z(fold, is_reference=pl.col("is_reference")).over("_group"),
+        z_samples=_robust_z(wells, "_peers", wells["role"] == "sample"),
+        z_negative=_robust_z(wells, "_group", wells["is_reference"]),
+    )
+    return wells.with_columns(note=_notes(wells)).drop("^_.*$")
+
+
+def _robust_z(wells: pl.DataFrame, group: str, is_reference: pl.Series) -> pl.Series:
+    """Distance of the fold from the median of its group's reference wells, in their MADs."""
+    fold = pl.col("fold")
+    references = (
+        wells[group, "fold"]
+        .filter(is_reference)
+        .group_by(group)
+        .agg(centre=fold.median(), spread=mad(fold))
+    )
+    centre, spread = np.full((2, wells.height), np.nan)
+    centre[references[group]], spread[references[group]] = (
+        references["centre"],
+        references["spread"],
+    )
+    spread[spread <= ROUNDING * np.abs(centre)] = np.nan
+    ids = wells[group].to_numpy()
+    return (wells["fold"] - pl.Series(centre[ids], nan_to_null=True)) / pl.Series(
+        spread[ids], nan_to_null=True
     )
 
-    def why(name: str, reason: str) -> pl.Expr:
-        return pl.when(fold.is_not_null() & pl.col(name).is_null()).then(
-            pl.lit(f"no {name}: {reason}")
-        )
 
-    reasons = [
-        pl.when(fold.is_null()).then("note"),
-        why("z_samples", "the samples have no spread"),
-        why("z_negative", "the negative controls are too few or have no spread"),
-        pl.when("_is_withheld")
-        .then(
-            why("b_score", "withheld, with loess, on a dilution layout; set scores.b_score: always")
-        )
-        .when(pl.col("loess").is_null())
-        .then(why("b_score", "too few samples for it or for loess"))
-        .otherwise(why("b_score", "the residuals have no spread")),
-    ]
-    return wells.with_columns(note=joined(*reasons)).drop("^_.*$")
+def _notes(wells: pl.DataFrame) -> pl.Expr:
+    """Each combination of reasons is spelled once, and not once per well."""
+    reasons = {
+        "z_samples": ["the samples have no spread"],
+        "z_negative": ["the negative controls are too few or have no spread"],
+        "b_score": [
+            "the residuals have no spread",
+            "too few samples for it or for loess",
+            "withheld, with loess, on a dilution layout; set scores.b_score: always",
+        ],
+    }
+    choices = [[None, *(f"no {name}: {reason}" for reason in why)] for name, why in reasons.items()]
+    notes = pl.Series(["; ".join(filter(None, chosen)) or None for chosen in product(*choices)])
+    lacks = {name: pl.col(name).is_null().cast(pl.UInt32) for name in (*reasons, "loess")}
+    why_b_score = lacks["b_score"] * (1 + lacks["loess"] + pl.col("_is_withheld").cast(pl.UInt32))
+    chosen = (lacks["z_samples"] * 2 + lacks["z_negative"]) * len(choices[2]) + why_b_score
+    return pl.when(pl.col("fold").is_null()).then("note").otherwise(pl.lit(notes).gather(chosen))
 
 
 def _position_scores(wells: pl.DataFrame) -> list[pl.Series]:
     scores = {name: np.full(wells.height, np.nan) for name in ("b_residual", "b_score", "loess")}
-    used = (
-        wells.select(
-            "_group",
-            "_is_withheld",
-            "plate_size",
-            pl.col("row", "col") - 1,
-            _value=usable_value(),
-            _is_sample=pl.col("role") == "sample",
-        )
-        .with_row_index()
-        .drop_nulls("_value")
-    )
-    fitted = (
-        used.filter("_is_sample", ~pl.col("_is_withheld"))
-        .group_by("_group")
-        .agg(pl.col("row", "col").n_unique(), pl.len())
-        .filter(pl.col("len") >= FEWEST_SAMPLES, pl.min_horizontal("row", "col") >= FEWEST_LINES)
-    )
-    for same_size in used.filter(pl.col("_group").is_in(fitted["_group"].implode())).partition_by(
-        "plate_size"
-    ):
-        index, row, col, value, is_sample = (
-            same_size[c].to_numpy() for c in ("index", "row", "col", "_value", "_is_sample")
-        )
-        plate = same_size["_group"].rank("dense").to_numpy().astype(np.intp) - 1
-        samples = np.full((plate.max() + 1, row.max() + 1, col.max() + 1), np.nan)
-        samples[plate, row, col] = np.where(is_sample, value, np.nan)
-        flat = samples.reshape(len(samples), -1)
-
-        # Absurd values may overflow; the table's check then holds back the result.
-        with np.errstate(over="ignore", invalid="ignore"):
-            fit = median_polish(samples)
-            spread = gapped_mad((samples - fit).reshape(flat.shape))
-            spread[spread <= ROUNDING * gapped_median(np.abs(flat))] = np.nan
-            scores["b_residual"][index] = value - fit[plate, row, col]
-            scores["b_score"][index] = scores["b_residual"][index] / spread[plate]
-
-            surface = loess_surface(samples)
-            level = gapped_median(np.where(np.isnan(flat), np.nan, surface.reshape(flat.shape)))
-            scores["loess"][index] = value - (surface[plate, row, col] - level[plate])
+    is_fitted = (pl.col("role") == "sample") & ~pl.col("_is_withheld")
+    used = wells.select(value=usable_value(), sample=pl.when(is_fitted).then(usable_value()))
+    value, sample = used["value"].to_numpy(), used["sample"].to_numpy()
+    for stack in stacks(wells, ~np.isnan(sample), FEWEST_SAMPLES):
+        values, samples = stack.spread(value), stack.spread(sample)
+        is_present = ~np.isnan(samples)
+        n_lines = np.minimum(*(is_present.any(axis=axis).sum(axis=1) for axis in (1, 2)))
+        if (has_lines := n_lines >= FEWEST_LINES).any():
+            fitted = np.full((len(scores), *stack.shape), np.nan)
+            fitted[:, has_lines] = _correct(
+                values[has_lines], samples[has_lines], is_present[has_lines]
+            )
+            for column, stacked in zip(scores.values(), fitted, strict=True):
+                column[stack.wells] = stack.collect(stacked)
     return [pl.Series(name, values, nan_to_null=True) for name, values in scores.items()]
+
+
+def _correct(values: Floats, samples: Floats, is_present: NDArray[np.bool_]) -> list[Floats]:
+    """The residuals of the median polish, the B-scores, and the values less the LOESS surface."""
+    # Absurd values may overflow; the table's check then holds back the result.
+    with np.errstate(over="ignore", invalid="ignore"):
+        fit = median_polish(samples)
+        spread = gapped_mad(flat(samples - fit))
+        spread[spread <= ROUNDING * gapped_median(np.abs(flat(samples)))] = np.nan
+        surface = loess_surface(samples)
+        surface -= gapped_median(flat(np.where(is_present, surface, np.nan)))[:, None, None]
+        return [values - fit, (values - fit) / spread[:, None, None], values - surface]

@@ -1,21 +1,23 @@
 """One verdict per plate, from its controls, its patterns and its handling."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids
+from screen_platform.analysis.groups import group_ids, looked_up
 from screen_platform.analysis.keys import CONDITION, PLATE_GROUP
-from screen_platform.analysis.labels import rounded
 from screen_platform.analysis.viability.controls import (
     Thresholds,
     compare_controls,
     summarise_controls,
 )
 from screen_platform.analysis.viability.design import is_dose_series
+from screen_platform.analysis.viability.findings import FAIL, PASS, VERDICTS, WARN, Finding, figure
 from screen_platform.analysis.viability.handling import find_dead_wells, find_rotations
 from screen_platform.analysis.viability.patterns import find_patterns, with_level
 
-VERDICTS = ["pass", "warn", "fail"]
-PASS, WARN, FAIL = range(3)
 ACTIVATOR_FOLD = 1.5
 """A positive control that usually reaches this fold is not expected to kill."""
 
@@ -25,6 +27,7 @@ def judge_plates(wells: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
     role, is_usable = pl.col("role"), pl.col("signal").is_not_null()
     wells = wells.with_columns(
         _group=group_ids(wells, PLATE_GROUP),
+        _plate=group_ids(wells, ["plate"]),
         _condition=group_ids(wells, CONDITION),
         _is_dilution=is_dose_series(wells, PLATE_GROUP),
     )
@@ -51,159 +54,108 @@ def judge_plates(wells: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
         "_group", keep="first"
     )
     wells = with_level(wells)
-    rotations = find_rotations(wells)
-    findings = pl.concat(
-        [
-            rotations.with_columns(severity=pl.when("is_failure").then(FAIL).otherwise(WARN)),
-            *_control_findings(controls, worst, limits),
-            find_dead_wells(wells).with_columns(severity=WARN),
-            find_patterns(wells, smallest_effect=limits.spatial_effect).with_columns(severity=WARN),
-            *_gaps(groups),
-        ],
-        how="diagonal_relaxed",
-    )
-    verdicts = (
-        findings.sort("severity", descending=True, maintain_order=True)
-        .group_by("_group")
-        .agg(
-            pl.col("severity").max(),
-            reasons=pl.col("reason").unique(maintain_order=True).str.join("; "),
-            flags=pl.col("flag").drop_nulls().unique(maintain_order=True).str.join(", "),
-        )
+    findings = chain(
+        find_rotations(wells),
+        _failed_positives(controls, limits),
+        _poor_separations(worst, limits),
+        _noisy_controls(controls, limits),
+        find_dead_wells(wells),
+        find_patterns(wells, smallest_effect=limits.spatial_effect),
+        _gaps(groups, worst),
     )
     summaries = controls.group_by("_group").agg(
         negative_cv_pct=pl.col("cv_pct").filter(role == "negative").max(),
         positive_fold=pl.col("fold").filter(role == "positive", "is_top_dose").min(),
     )
-    for part in (
-        verdicts,
-        summaries,
-        worst.select("_group", "z_prime", "robust_z_prime", "ssmd", "z_prime_grade"),
-    ):
-        groups = groups.join(part, on="_group", how="left", maintain_order="left")
+    separations = worst["_group", "z_prime", "robust_z_prime", "ssmd", "z_prime_grade"]
     return groups.with_columns(
-        pl.col("flags").replace("", None),
-        verdict=pl.col("severity")
-        .fill_null(PASS)
-        .replace_strict(dict(enumerate(VERDICTS)), return_dtype=pl.String),
+        *looked_up(groups, summaries, ["_group"]),
+        *looked_up(groups, separations, ["_group"]),
+        *_verdicts(groups["_group"], findings),
     )
 
 
-def _finding(
-    rows: pl.DataFrame, condition: pl.Expr, severity: int, flag: str | None, reason: pl.Expr
-) -> pl.DataFrame:
-    return rows.filter(condition).select(
-        "_group", flag=pl.lit(flag, pl.String), reason=reason, severity=severity
+def _verdicts(groups: Iterable[int], findings: Iterable[Finding]) -> pl.DataFrame:
+    """The worst severity of each group, and its reasons and flags, worst first."""
+    by_group = defaultdict(list)
+    for finding in sorted(dict.fromkeys(findings), key=lambda finding: -finding.severity):
+        by_group[finding.group].append(finding)
+    rows = [
+        (
+            VERDICTS[found[0].severity if found else PASS],
+            "; ".join(finding.reason for finding in found) or None,
+            ", ".join(dict.fromkeys(finding.flag for finding in found if finding.flag)) or None,
+        )
+        for found in map(by_group.__getitem__, groups)
+    ]
+    return pl.DataFrame(
+        rows, dict.fromkeys(["verdict", "reasons", "flags"], pl.String), orient="row"
     )
 
 
-def _control_findings(
-    controls: pl.DataFrame, worst: pl.DataFrame, limits: Thresholds
-) -> list[pl.DataFrame]:
-    role, grade, fold = pl.col("role"), pl.col("cv_grade"), pl.col("fold")
-    is_negative, is_positive = role == "negative", (role == "positive") & pl.col("is_top_dose")
-    controls = controls.with_columns(
-        lacks_z_prime=(pl.col("n") < 2)
-        | (pl.col("n").filter(is_negative).max().over("_group").fill_null(0) < 2),
-        is_activator=fold.median().over("readout", "role", "control") >= ACTIVATOR_FOLD,
-        named=pl.when(pl.col("control") == role)
-        .then(pl.lit(""))
-        .otherwise(pl.format(" {}", "control")),
-    )
-    is_lone = is_positive & pl.col("lacks_z_prime")
+def _named(role: str, control: str) -> str:
+    return f"{role} control" if control == role else f"{role} control {control}"
+
+
+def _failed_positives(controls: pl.DataFrame, limits: Thresholds) -> Iterator[Finding]:
+    """Where Z' is undefined, the fold of the positive control has to show that it worked."""
+    role, fold, n = pl.col("role"), pl.col("fold"), pl.col("n")
+    lacks_z_prime = (n < 2) | (n.filter(role == "negative").max().over("_group").fill_null(0) < 2)
     has_failed = (
-        pl.when("is_activator")
+        pl.when(fold.median().over("readout", "role", "control") >= ACTIVATOR_FOLD)
         .then(fold < (1 + ACTIVATOR_FOLD) / 2)
         .otherwise(fold > limits.failed_positive_fold)
     )
-
-    def cv(limit: str) -> pl.Expr:
-        return pl.format(
-            f"{{}} control{{}} has CV {{}}% ({limit})", role, "named", rounded(pl.col("cv_pct"), 1)
-        )
-
-    def z_prime(limit: float) -> pl.Expr:
-        stated = pl.format(
-            f"Z' is {{}} for {{}} against {{}} (below {limit:g})",
-            rounded(pl.col("z_prime"), 2),
-            "positive",
-            "negative",
-        )
-        return pl.coalesce(stated, "note")
-
-    z_grade = pl.col("z_prime_grade")
-    return [
-        _finding(
-            controls,
-            is_lone & has_failed,
-            FAIL,
-            "failed_positive",
-            pl.format("positive control{} failed: its fold is {}", "named", rounded(fold, 2)),
-        ),
-        _finding(worst, z_grade == "unacceptable", FAIL, "z_prime", z_prime(limits.z_prime_fail)),
-        _finding(worst, z_grade == "acceptable", WARN, "z_prime", z_prime(limits.z_prime_warn)),
-        _finding(
-            controls,
-            is_negative & (grade == "unacceptable"),
-            FAIL,
-            "negative_cv",
-            cv(f"above {limits.cv_fail_pct:g}%"),
-        ),
-        _finding(
-            controls,
-            is_negative & (grade == "high"),
-            WARN,
-            "negative_cv",
-            cv(f"{limits.cv_warn_pct:g}% or more"),
-        ),
-        _finding(
-            controls,
-            is_positive & (grade == "unacceptable"),
-            WARN,
-            "positive_cv",
-            cv(f"above {limits.cv_fail_pct:g}%"),
-        ),
-        _finding(worst, z_grade.is_null(), PASS, None, pl.col("note")),
-    ]
+    failed = controls.filter(role == "positive", "is_top_dose", lacks_z_prime, has_failed)
+    for group, control, its_fold in failed["_group", "control", "fold"].rows():
+        reason = f"{_named('positive', control)} failed: its fold is {figure(its_fold, 2)}"
+        yield Finding(group, FAIL, "failed_positive", reason)
 
 
-def _gaps(groups: pl.DataFrame) -> list[pl.DataFrame]:
-    """What the plate lacks. A control that it was meant to have is missed more than one it was not."""
-    lacks_positive = pl.col("n_positive") == 0
-    return [
-        _finding(
-            groups,
-            pl.col("n_folds") == 0,
-            FAIL,
-            "no_baseline",
-            pl.col("no_fold").fill_null("no usable well"),
-        ),
-        _finding(
-            groups,
-            lacks_positive & pl.col("has_positive"),
-            WARN,
-            "no_positive",
-            pl.lit("no positive control well is usable"),
-        ),
-        _finding(
-            groups,
-            ~pl.col("has_positive"),
-            PASS,
-            None,
-            pl.lit("Z' is undefined without a positive control"),
-        ),
-        _finding(
-            groups,
-            (pl.col("n_negative") == 0) & (pl.col("n_folds") > 0),
-            PASS,
-            None,
-            pl.lit("negative CV is undefined without a usable negative control"),
-        ),
-        _finding(
-            groups,
-            pl.col("normalised_to") == "samples",
-            PASS,
-            None,
-            pl.lit("normalised to the sample median"),
-        ),
-    ]
+def _poor_separations(worst: pl.DataFrame, limits: Thresholds) -> Iterator[Finding]:
+    graded = {
+        "unacceptable": (FAIL, limits.z_prime_fail),
+        "acceptable": (WARN, limits.z_prime_warn),
+    }
+    columns = ["_group", "z_prime_grade", "z_prime", "positive", "negative", "note"]
+    for group, grade, z_prime, positive, negative, reason in worst[columns].rows():
+        if grade in graded:
+            severity, limit = graded[grade]
+            if z_prime is not None:
+                reason = f"Z' is {figure(z_prime, 2)} for {positive} against {negative} (below {limit:g})"
+            yield Finding(group, severity, "z_prime", reason)
+
+
+def _noisy_controls(controls: pl.DataFrame, limits: Thresholds) -> Iterator[Finding]:
+    graded = {
+        ("negative", "unacceptable"): (FAIL, f"above {limits.cv_fail_pct:g}%"),
+        ("negative", "high"): (WARN, f"{limits.cv_warn_pct:g}% or more"),
+        ("positive", "unacceptable"): (WARN, f"above {limits.cv_fail_pct:g}%"),
+    }
+    columns = ["_group", "role", "control", "cv_grade", "cv_pct", "is_top_dose"]
+    for group, role, control, grade, cv, is_top_dose in controls[columns].rows():
+        if (role, grade) in graded and (is_top_dose or role == "negative"):
+            severity, limit = graded[role, grade]
+            reason = f"{_named(role, control)} has CV {figure(cv, 1)}% ({limit})"
+            yield Finding(group, severity, f"{role}_cv", reason)
+
+
+def _gaps(groups: pl.DataFrame, worst: pl.DataFrame) -> Iterator[Finding]:
+    """What a plate lacks. A control that it was meant to have is missed more than any other."""
+    for group, grade, note in worst["_group", "z_prime_grade", "note"].rows():
+        if grade is None:
+            yield Finding(group, PASS, None, note)
+    for plate in groups.iter_rows(named=True):
+        group = plate["_group"]
+        if not plate["n_folds"]:
+            yield Finding(group, FAIL, "no_baseline", plate["no_fold"] or "no usable well")
+        if not plate["has_positive"]:
+            yield Finding(group, PASS, None, "Z' is undefined without a positive control")
+        elif not plate["n_positive"]:
+            yield Finding(group, WARN, "no_positive", "no positive control well is usable")
+        if plate["n_folds"] and not plate["n_negative"]:
+            yield Finding(
+                group, PASS, None, "negative CV is undefined without a usable negative control"
+            )
+        if plate["normalised_to"] == "samples":
+            yield Finding(group, PASS, None, "normalised to the sample median")
