@@ -48,7 +48,15 @@ def _run_starts(values: NDArray[np.integer]) -> Indices:
 
 def group_ids(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     """The index of the first row of each row's group. Null is a value like any other."""
-    return pl.Series("_id", first_equal(_hashes(frame, informative(frame, keys))).astype(np.uint32))
+    varying = [key for key in keys if not _is_constant(frame[key])]
+    ids = first_equal(_hashes(frame, varying)) if varying else np.zeros(frame.height)
+    return pl.Series("_id", ids.astype(np.uint32))
+
+
+def _is_constant(column: pl.Series) -> bool:
+    if column.has_nulls() or column.is_empty():
+        return column.null_count() == len(column)
+    return column[0] == column[-1] and (column == column[0]).all()
 
 
 def numbered(ids: NDArray[np.integer]) -> tuple[Indices, Indices]:

@@ -12,10 +12,6 @@ def plain(column: pl.Expr) -> pl.Expr:
     return column.cast(pl.String).str.strip_suffix(".0")
 
 
-def rounded(column: pl.Expr, decimals: int) -> pl.Expr:
-    return plain(column.round(decimals))
-
-
 def joined(*parts: pl.Expr, separator: str = "; ") -> pl.Expr:
     """The parts that are not null; null if all are."""
     return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)

@@ -16,13 +16,6 @@ def mad(values: pl.Expr) -> pl.Expr:
     return MAD_TO_SD * (values - values.median()).abs().median()
 
 
-def robust_z(value: pl.Expr, *, is_reference: pl.Expr) -> pl.Expr:
-    """Distance from the reference median in MADs. Null when the reference has no spread."""
-    reference = value.filter(is_reference)
-    centre, spread = reference.median(), mad(reference)
-    return (value - centre) / pl.when(spread > ROUNDING * centre.abs()).then(spread)
-
-
 def gapped_median(values: Floats, counts: NDArray[np.intp] | None = None) -> Floats:
     """Median over the last axis, past NaN; NaN where there is nothing else.
 

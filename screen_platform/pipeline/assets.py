@@ -34,7 +34,7 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
         *(key.asset_key for key in context.selected_asset_check_keys),
     }
     selected = {key.path[-1] for key in keys}
-    by_screen = defaultdict(list)
+    by_screen: dict[str, list[str]] = defaultdict(list)
     for screen, plate in map(partitions.parse_key, context.partition_keys):
         by_screen[screen] += [plate] if plate else []
     errors = []

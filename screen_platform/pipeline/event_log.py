@@ -56,7 +56,8 @@ class ReusingEventLog(SqliteEventLogStorage):
             self._initdb(engine)
             self._initialized_dbs.add(shard)
         connection = engine.connect()
-        # With write-ahead logging this cannot corrupt the file; a power cut may lose the last events.
+        # With write-ahead logging this cannot corrupt the file; a power cut may lose the last
+        # events.
         connection.exec_driver_sql("pragma synchronous = normal")
         connection.commit()
         return connection

@@ -126,11 +126,10 @@ class Events:
 
     @cached_property
     def _shades(self) -> dict[str, dict[str, Any]]:
-        shades = {
+        return {
             name: pictures.plate_shades(self.draft.table(name), str(RESULTS[name].pictured))
             for name in ("raw_plates", "normalised_wells")
         }
-        return shades
 
     @cached_property
     def _verdicts(self) -> dict[str, tuple[str, str]]:

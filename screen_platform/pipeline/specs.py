@@ -106,7 +106,10 @@ def check_specs(specs: list[dg.AssetSpec]) -> list[dg.AssetCheckSpec]:
                         asset=name,
                         blocking=partitions is screens,
                         partitions_def=partitions,
-                        description="The rows fit the table's pandera schema. Rows that do not are not published.",
+                        description=(
+                            "The rows fit the table's pandera schema. "
+                            "Rows that do not are not published."
+                        ),
                     )
                 )
             if name in FURTHER_CHECKS:

@@ -16,9 +16,11 @@ def read_numbers(cells: pl.DataFrame, decimal: str) -> pl.DataFrame:
     file's separator. What is no finite number becomes null.
     """
     text = pl.col("text")
-    is_plain = ~text.str.contains(r"[,\s'’−]|\..*\.") & (pl.col("separator") != ";")
-    if decimal != "comma" and cells.select(is_plain.all()).item():
-        return cells.select(number=_finite(text), is_ambiguous=False)
+    if decimal != "comma" and not (cells["separator"] == ";").any():
+        plain = cells.select(number=_finite(text), is_ambiguous=False)
+        unread = cells["text"].filter(plain["number"].is_null())
+        if not unread.str.contains(r"[,\s'’−]|\..*\.").any():
+            return plain
 
     text = text.str.replace("−", "-", literal=True)
     is_spaced = text.str.contains(SPACED_THOUSANDS)

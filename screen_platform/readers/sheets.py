@@ -150,7 +150,8 @@ def _cells(workbook: CalamineWorkbook, title: str, name: str) -> list[str]:
         [cell if isinstance(cell, str) else _as_text(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
-    # A merged cell, such as one treatment across a row of a plate map, holds for all that it covers.
+    # A merged cell, such as one treatment across a row of a plate map, holds for all that it
+    # covers.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         for row in rows[top : bottom + 1]:
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])

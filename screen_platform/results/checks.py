@@ -7,7 +7,8 @@ from screen_platform.problems import listing
 
 
 def schema_failure(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> str | None:
-    """What is wrong with the rows, or None. A DataFrame, for pandera passes a LazyFrame's values."""
+    """What is wrong with the rows, or None. A DataFrame, for pandera passes a LazyFrame's
+    values."""
     try:
         schema.validate(rows, lazy=True)
     except pa.errors.SchemaErrors as errors:
@@ -16,5 +17,8 @@ def schema_failure(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> str | None
             f"{column}: {check}" if column and column != schema.name else check
             for column, check in cases
         ]
-        return f"rows break the schema of {schema.name} ({listing(broken, 4)}). Look for extreme values in the input."
+        return (
+            f"rows break the schema of {schema.name} ({listing(broken, 4)}). "
+            "Look for extreme values in the input."
+        )
     return None

@@ -87,7 +87,10 @@ class Computation:
         except (Exception, pl.exceptions.PanicException) as error:
             log.debug("%s failed", result.name, exc_info=True)
             first_line = str(error).partition("\n")[0]
-            return f"{result.name} could not be computed ({type(error).__name__}: {first_line}). Look for extreme values in the input."
+            return (
+                f"{result.name} could not be computed ({type(error).__name__}: {first_line}). "
+                "Look for extreme values in the input."
+            )
 
     def _update_screen(self, result: Result) -> None:
         name, draft = result.name, self.draft

@@ -86,7 +86,8 @@ def _results_behind(assets: Collection[str]) -> Collection[str]:
 def _update_deliverables(
     computation: Computation, inputs: Inputs, assets: Collection[str], progress: Progress
 ) -> dict[str, dict[str, str]]:
-    """Writes the books that the client's files quote, then those files; returns their fingerprints."""
+    """Writes the books that the client's files quote, then those files; returns their
+    fingerprints."""
     draft, screen = computation.draft, computation.screen
     fingerprint = digest(inputs.fingerprint, [f for f in draft.failures() if f[0] not in WRITERS])
     stale = []
@@ -176,6 +177,7 @@ def _statuses(
     for asset, fingerprints in wanted.items():
         for partition, fingerprint in fingerprints.items():
             entry = draft.entries(asset).get(partition)
+            reason: str | None
             if entry is None:
                 reason = held_back.get(partition, "not computed yet")
             elif entry.fingerprint != fingerprint:

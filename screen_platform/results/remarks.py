@@ -38,7 +38,8 @@ def on_normalisation(wells: pl.DataFrame, settings: Settings) -> Iterator[Proble
 def on_scores(scores: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
     if plates := _plates(scores.filter(pl.col("note").str.contains("withheld", literal=True))):
         message = (
-            f"B-score and LOESS are withheld on {counted(len(plates), 'dilution plate')}, where they "
+            f"B-score and LOESS are withheld on {counted(len(plates), 'dilution plate')}, "
+            "where they "
             "would remove real effects. Set scores.b_score: always to have them anyway."
         )
         yield Problem(message, severity="info")
@@ -54,7 +55,8 @@ def on_hits(hits: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
     unscored = hits.filter(status="not scored").group_by("score_name", maintain_order=True).len()
     for name, n in unscored.rows():
         message = (
-            f"{counted(n, 'treatment')} not scored, as {name} is undefined; well_scores.note says why. "
+            f"{counted(n, 'treatment')} not scored, as {name} is undefined; "
+            "well_scores.note says why. "
             "Choose another hits.score."
         )
         yield Problem(message, severity="warning")
@@ -66,7 +68,10 @@ def sum_up_verdicts(qc: pl.DataFrame) -> str:
         for name in ("fail", "warn")
     )
     n_warned = len(set(warned) - set(failed))
-    counts = f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, {len(failed)} failed"
+    counts = (
+        f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, "
+        f"{len(failed)} failed"
+    )
     return f"{counts} ({listing(failed)})" if failed else counts
 
 
@@ -77,4 +82,7 @@ def sum_up_hits(hits: pl.DataFrame) -> str:
         for status in ("not tested", "not scored")
         if status in found
     ]
-    return f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, of {counted(hits.height, 'row')} in hits"
+    return (
+        f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, "
+        f"of {counted(hits.height, 'row')} in hits"
+    )

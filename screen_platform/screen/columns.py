@@ -10,7 +10,7 @@ from screen_platform.readers.grids import read_grids
 from screen_platform.readers.long_tables import read_headerless, read_long_table
 from screen_platform.readers.sheets import GAP, Sheet, read_sheets
 from screen_platform.screen.files import InputFile
-from screen_platform.screen.names import OTHER_SPELLINGS, OUR_COLUMNS, column_name
+from screen_platform.screen.names import OUR_COLUMNS, OUR_NAME_FOR, column_name
 from screen_platform.screen.settings import Settings
 
 DOSE_WITH_UNIT = re.compile(r"(?:dose|concentration|conc)(_[23])?_([fpnum]?m|[pnum]g_[mu]?l)")
@@ -130,9 +130,9 @@ def _name_columns(headers: list[str], file: InputFile, settings: Settings) -> di
         if position not in moved and name not in mapped and not is_unnamed:
             name = name or f"column_{position + 1}"
             named[f"{name}__{position + 1}" if name in named else name] = [position]
-    for ours, spellings in OTHER_SPELLINGS.items():
-        if ours not in named and (theirs_name := next((s for s in spellings if s in named), None)):
-            named[ours] = named.pop(theirs_name)
+    for spelling, ours in OUR_NAME_FOR.items():
+        if spelling in named and ours not in named:
+            named[ours] = named.pop(spelling)
     return named
 
 

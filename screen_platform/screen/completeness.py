@@ -61,7 +61,10 @@ def report_gaps(wells: pl.DataFrame, findings: Findings) -> None:
     )
     for plate, was_read, names, file in gaps.rows():
         if was_read:
-            message = "with a value but no role or treatment, left out as empty: {}. Add them to the plate map."
+            message = (
+                "with a value but no role or treatment, left out as empty: {}. "
+                "Add them to the plate map."
+            )
         else:
             message = "in the plate map but not read: {}. Check that the export is whole."
         findings.add(

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from screen_platform.analysis.groups import looked_up
 from screen_platform.problems import Problem, did_you_mean, listing
 from screen_platform.screen.columns import Needs, read_tables
 from screen_platform.screen.files import InputFile
@@ -59,7 +60,8 @@ def apply_masks(
     findings: Findings,
 ) -> pl.DataFrame:
     """Adds `mask_reason`. A decision that cannot be followed holds back its plate."""
-    decided = readings.filter(pl.col("plate").is_in(decisions["plate"].implode()))
+    is_decided = readings["plate"].is_in(decisions["plate"].implode())
+    decided = readings["plate", "well", "readout"].filter(is_decided)
     by_plate = decided.group_by("plate").agg(pl.col("well", "readout").unique())
     read = {plate: (set(wells), readouts) for plate, wells, readouts in by_plate.rows()}
     near = {loose_id(plate): plate for plate in known_plates}
@@ -81,7 +83,9 @@ def apply_masks(
             findings.add(Problem(str(error), row["file"], row["line"], plate))
     keys = ["plate", "well", "readout"]
     masked = pl.DataFrame(masks, schema=MASKS, orient="row").unique(keys, keep="last")
-    return readings.join(masked, on=keys, how="left", maintain_order="left")
+    reasons = pl.Series("mask_reason", dtype=pl.String).clear(readings.height)
+    found = looked_up(decided, masked, keys)["mask_reason"]
+    return readings.with_columns(reasons.scatter(is_decided.arg_true(), found))
 
 
 def _unknown_plate(row: dict, near: dict[str, str]) -> Problem:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from screen_platform.problems import InputError, Problem
@@ -36,9 +37,9 @@ class InputFile:
     """As messages and tables show it: relative to the screen's folder."""
     source: Source
 
-    @property
+    @cached_property
     def stem(self) -> str:
-        return Path(re.sub(r"(?i)\.gz$", "", self.path.name)).stem
+        return Path(self.path.stem).stem if self.path.suffix.lower() == ".gz" else self.path.stem
 
     def checksum(self) -> str | None:
         """SHA-256, or None for a file that cannot be opened, which reading then reports."""
@@ -108,7 +109,8 @@ def _absent(folder: Path, kind: str, source: Source) -> list[Problem]:
 
 
 def _expand(folder: Path, pattern: str, is_stated: bool) -> list[tuple[Path, bool]] | None:
-    """Files, and whether each was named rather than met in a folder. None if the place is absent."""
+    """Files, and whether each was named rather than met in a folder. None if the place is
+    absent."""
     target = Path(os.path.normpath(folder / os.path.expanduser(pattern)))  # noqa: PTH111
     if target.exists():
         matches = [target]
@@ -117,9 +119,7 @@ def _expand(folder: Path, pattern: str, is_stated: bool) -> list[tuple[Path, boo
         if fixed_part == pattern or not (folder / fixed_part.rpartition("/")[0]).is_dir():
             return None
         names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-        matches = [
-            Path(os.path.normpath(folder / name)) for name in sorted(names, key=natural_order)
-        ]
+        matches = [Path(os.path.normpath(folder / n)) for n in sorted(names, key=natural_order)]
     else:
         # A default such as decisions.csv is also found as Decisions.xlsx.
         matches = [

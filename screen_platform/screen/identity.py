@@ -70,9 +70,8 @@ def grid_identity(
         is_like_plate = re.search(r"(?i)\d|^plate", label)
         if "plate" not in identity and is_like_plate and len(of_file) > 1:
             identity["plate"] = label
-        elif not is_like_plate or len(of_file) > 1:
-            if len(declared) != 1 or len(on_sheet) > 1:
-                identity.setdefault("readout", label)
+        elif (not is_like_plate or len(of_file) > 1) and (len(declared) != 1 or len(on_sheet) > 1):
+            identity.setdefault("readout", label)
     identity.setdefault(
         "plate", settings.constants.get("plate") or plate_from_name(table.file.stem, known)
     )

@@ -42,7 +42,8 @@ def annotation_name(name: str) -> str:
 def with_unread_wells(readings: pl.DataFrame, layout: pl.DataFrame) -> pl.DataFrame:
     """Adds the mapped wells that have no reading, once for each read of their plate."""
     place = ["plate", "well"]
-    unread = layout[place].filter(matching_rows(layout, readings, place).is_null())
+    candidates = readings[place].filter(pl.col("well").is_in(layout["well"].unique().implode()))
+    unread = layout[place].filter(matching_rows(layout, candidates, place).is_null())
     if unread.is_empty():
         return readings.with_columns(_is_read=True)
     reads = readings.select(

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from screen_platform.analysis.geometry import smallest_plate
+from screen_platform.analysis.geometry import MAX_COLUMNS, smallest_plate
 from screen_platform.analysis.viability.design import is_library
 from screen_platform.problems import InputError, Problem
 from screen_platform.screen import completeness
@@ -142,7 +143,7 @@ def _load_plates(
     completeness.report_missing_units(wells, findings)
 
     excluded = excluded_plates(decisions)
-    plates = {
+    plates: Statuses = {
         plate: ("excluded", excluded[plate])
         if plate in excluded
         else findings.held_back.get(plate)
@@ -217,12 +218,22 @@ def _frames(
     findings: Findings,
     settings: Settings,
 ) -> Frames:
-    order = pl.col("plate").cast(pl.Enum(list(plates)))
-    wells = with_position(wells).sort(order, "readout", "time_h", "row", "col")
-    extents = wells.group_by("plate").agg(pl.col("row", "col").max()).rows()
-    sizes = {plate: settings.plate_size or smallest_plate(*extent) for plate, *extent in extents}
+    wells = with_position(wells).with_columns(
+        _order=pl.col("plate").cast(pl.Enum(list(plates))).to_physical()
+    )
+    place = pl.col("row") * (MAX_COLUMNS + 1) + pl.col("col")
+    reads = [
+        name
+        for name in ("readout", "time_h")
+        if not wells[name].eq_missing(wells[name].first()).all()
+    ]
+    wells = wells.sort("_order", *reads, place)
+    extents = wells.group_by("_order").agg(pl.col("row", "col").max()).rows()
+    sizes = np.zeros(len(plates), np.int32)
+    for index, *extent in extents:
+        sizes[index] = settings.plate_size or smallest_plate(*extent)
     wells = wells.with_columns(
-        plate_size=pl.col("plate").replace_strict(sizes, return_dtype=pl.Int32),
+        plate_size=sizes[wells["_order"].to_numpy()],
         source_file="_file",
         is_masked=pl.col("mask_reason").is_not_null(),
         is_library=is_library(wells),

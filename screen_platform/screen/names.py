@@ -21,6 +21,7 @@ OTHER_SPELLINGS = {
     "gene": ["gene_symbol"],
     "file": ["filename", "file_name"],
 }
+OUR_NAME_FOR = {theirs: ours for ours, spellings in OTHER_SPELLINGS.items() for theirs in spellings}
 
 
 @lru_cache(maxsize=4096)

@@ -20,7 +20,7 @@ from screen_platform.screen.descriptions import ROLES, parse_descriptions
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.identity import stated_above
-from screen_platform.screen.names import OTHER_SPELLINGS, WELL_DESCRIPTION, column_name
+from screen_platform.screen.names import OUR_NAME_FOR, WELL_DESCRIPTION, column_name
 from screen_platform.screen.settings import Settings
 from screen_platform.screen.stacking import BOOKKEEPING, stack
 from screen_platform.screen.wells import parse_wells
@@ -79,7 +79,8 @@ def overlay_maps(
             & ~pl.struct(place).is_first_distinct()
         )
         message = pl.format(
-            "well {} is described differently on line {}. Keep one row, or add a plate or layout column.",
+            "well {} is described differently on line {}. Keep one row, "
+            "or add a plate or layout column.",
             "well",
             pl.col("_line").first().over(place),
         )
@@ -153,8 +154,9 @@ def _scoped(tables: list[Table], scopes: _Scopes, settings: Settings) -> list[Ta
 def _grid_column(
     table: Table, labels: list[str], scopes: _Scopes, settings: Settings, is_alone: bool
 ) -> str:
-    ours = {theirs: name for name, spellings in OTHER_SPELLINGS.items() for theirs in spellings}
-    ours |= {name: name for name in (*WELL_DESCRIPTION, "gene", "target", *settings.split_by)}
+    ours = OUR_NAME_FOR | {
+        name: name for name in (*WELL_DESCRIPTION, "gene", "target", *settings.split_by)
+    }
     for name, theirs in (settings.columns | table.file.source.columns).items():
         ours |= dict.fromkeys(map(column_name, theirs), name)
     for name in map(column_name, labels):

@@ -70,7 +70,8 @@ def _reject_file(
 
 
 def _measurement_columns(tables: list[Table], settings: Settings) -> set[str]:
-    """Columns that hold mostly numbers in some file, so that a plate of overflows keeps its readout."""
+    """Columns that hold mostly numbers in some file, so that a plate of overflows keeps its
+    readout."""
     descriptive = {*NOT_MEASUREMENTS, *settings.split_by, *settings.scores.group_by}
     measured: set[str] = set()
     seen: Counter[str] = Counter()
@@ -168,7 +169,8 @@ def _no_measurements(headers: list[str], table: Table, settings: Settings) -> st
             "no column holds measurements. Export the values again, or set readouts in screen.yaml."
         )
     return (
-        f"screen.yaml asks for the column {listing(wanted)}, but the file has {listing(headers) or 'none'}."
+        f"screen.yaml asks for the column {listing(wanted)}, "
+        f"but the file has {listing(headers) or 'none'}."
         f"{did_you_mean(wanted[0], headers)}"
     )
 

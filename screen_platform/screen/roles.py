@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from screen_platform.analysis.groups import group_ids
 from screen_platform.analysis.keys import TREATMENT
 from screen_platform.analysis.labels import control_name
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
@@ -149,9 +150,12 @@ def _choose_reference(wells: pl.DataFrame, controls: Controls, findings: Finding
         is_named = is_candidate & _matches(controls.negative[0])
         is_candidate &= is_named | ~is_named.any().over(group)
     wells = wells.with_columns(is_reference=is_candidate | is_vehicle)
-    candidates = wells.filter("is_reference", ~is_vehicle).unique(
-        [*group, *TREATMENT], maintain_order=True
+    candidates = wells[[*group, *TREATMENT, "role"]].filter(
+        wells["is_reference"] & ~wells["_is_vehicle"]
     )
+    if len(group_ids(candidates, TREATMENT).unique()) < 2:
+        return wells
+    candidates = candidates.unique(maintain_order=True)
     several = (
         candidates.filter(pl.len().over(group) > 1)
         .group_by("plate", maintain_order=True)

@@ -85,7 +85,7 @@ def _plain(node: yaml.Node, budget: Iterator[int], depth: int = 0) -> Any:
 def _explain(mistake: Any) -> str:
     key = ".".join(part for part in mistake["loc"] if isinstance(part, str))
     if mistake["type"] == "extra_forbidden":
-        sections = [Settings, *Section.__subclasses__()]
+        sections: list[type[Section]] = [Settings, *Section.__subclasses__()]
         known = {name for section in sections for name in section.model_fields}
         typed = mistake["loc"][-1]
         return f"{key} is not a setting.{did_you_mean(typed, known - {typed}) or ' Remove it.'}"

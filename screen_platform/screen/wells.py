@@ -18,7 +18,10 @@ ROW_NUMBERS = {
     for number, name in enumerate(ROW_NAMES, 1)
     for spelling in (name, name.lower())
 }
-ALL_WELLS = pl.Enum([well_name(r + 1, c + 1) for r in range(MAX_ROWS) for c in range(MAX_COLUMNS)])
+WELL_NAMES = dict.fromkeys(
+    well_name(r + 1, c + 1) for r in range(MAX_ROWS) for c in range(MAX_COLUMNS)
+)
+ALL_WELLS = pl.Enum(list(WELL_NAMES))
 WHOLE = r"0*([0-9]{1,4})(?:\.0+)?"
 LETTERED = re.compile(rf"([A-Za-z]{{1,2}})[\s_:-]*{WHOLE}")
 PAIRED = re.compile(rf"[rR]{WHOLE}\s*[cC]{WHOLE}")
@@ -51,7 +54,8 @@ def locate(text: str, settings: Settings) -> tuple[int, int]:
 
 
 def parse_wells(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Rewrites `well`, from itself or from `row` and `column`, and fills `_error` where it cannot."""
+    """Rewrites `well`, from itself or from `row` and `column`, and fills `_error` where it
+    cannot."""
     spellings = [pl.col("well")] if "well" in rows.columns else []
     if {"row", "column"} <= set(rows.columns):
         is_numbered = pl.col("row").str.contains(r"^\d")
@@ -62,9 +66,10 @@ def parse_wells(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
         )
     rows = rows.with_columns(well=pl.coalesce(spellings).fill_null(""))
     names, errors = {}, {}
-    for text in rows["well"].unique():
+    canonical = {} if settings.plate_size else WELL_NAMES
+    for text in rows["well"].unique().to_list():
         try:
-            names[text] = well_name(*locate(text, settings))
+            names[text] = text if text in canonical else well_name(*locate(text, settings))
         except ValueError as error:
             errors[text] = (
                 str(error) if text else "the well is empty. Fill it in, or remove the row."

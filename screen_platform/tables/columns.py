@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import pandera.polars as pa
 import polars as pl
 
+from screen_platform.analysis.viability import findings
+
 Columns = dict[str, pa.Column]
 SQL_TYPES = {
     pl.String: "varchar",
@@ -90,8 +92,8 @@ def empty(schema: pa.DataFrameSchema) -> pl.DataFrame:
     return pl.DataFrame(schema=dtypes(schema))
 
 
+VERDICTS = findings.VERDICTS
 ROLES = ["sample", "negative", "positive", "blank", "empty", "other"]
-VERDICTS = ["pass", "warn", "fail"]
 
 SCREEN = {"screen": text("Name of the screen: that of its folder.", required=True)}
 PLATE = {"plate": text("Barcode or name of the assay plate.", required=True)}

@@ -86,7 +86,8 @@ PLATE_CONTROLS = table(
 
 PLATE_CONTROL_PAIRS = table(
     "plate_control_pairs",
-    "One row per plate and pair of a negative and a positive control: how well their raw values separate.",
+    "One row per plate and pair of a negative and a positive control: how well their raw "
+    "values separate.",
     ON_PLATE | PAIR,
     key=[*PLATE_GROUP, "negative", "positive"],
 )

@@ -12,7 +12,8 @@ PLATE_STATUS = table(
     shared.PLATE
     | {
         "status": text(
-            "analysed; expected (no raw file yet); waiting (for its map or list entry); rejected; excluded.",
+            "analysed; expected (no raw file yet); waiting (for its map or list entry); "
+            "rejected; excluded.",
             required=True,
             values=STATUSES,
         ),

@@ -57,7 +57,8 @@ NORMALISED_WELLS = table(
         ),
         "fold": number("Signal over the plate's median signal of the wells in normalised_to."),
         "inhibition_pct": number(
-            "0 at the baseline, 100 at the strongest positive control, or else at the blanks. Null with neither."
+            "0 at the baseline, 100 at the strongest positive control, "
+            "or else at the blanks. Null with neither."
         ),
         "normalised_to": text(
             "negative or samples.", required=True, values=["negative", "samples"]

@@ -33,7 +33,8 @@ def publish(store: ScreenStore) -> None:
             with connect() as database:
                 # The oldest storage format, so that any DuckDB 1.x client opens the file.
                 database.execute(
-                    f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); use warehouse"
+                    f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
+                    "use warehouse"
                 )
                 ledger = _update(database, ledger, [store] if ledger else stored_screens(home))
                 database.execute("checkpoint warehouse")

@@ -94,7 +94,10 @@ def _by_replicates(wells: pl.DataFrame, known: list[int]) -> Iterator[Finding]:
             reason = "plate seems rotated by 180°: it matches its replicates only when turned"
             yield Finding(groups[firsts[at]], FAIL, "rotated", reason)
         else:
-            reason = "this plate or its replicate seems rotated by 180°: they match only when one is turned"
+            reason = (
+                "this plate or its replicate seems rotated by 180°: they match only when one "
+                "is turned"
+            )
             yield Finding(groups[firsts[at]], WARN, "rotated", reason)
 
 

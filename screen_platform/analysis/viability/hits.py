@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids, informative, looked_up, numbered
+from screen_platform.analysis.groups import Indices, group_ids, informative, looked_up, numbered
 from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP
 from screen_platform.analysis.viability.findings import VERDICTS
 
@@ -60,7 +60,8 @@ def call_hits(
         )
     )
     hits = (
-        samples.select(*CONDITION, score_name=_score_name(samples, score))[firsts]
+        samples[CONDITION][firsts]
+        .with_columns(score_name=_score_name(samples, firsts, score))
         .hstack(pooled)
         .with_columns(
             *(
@@ -95,14 +96,16 @@ def call_hits(
     )
 
 
-def _score_name(samples: pl.DataFrame, score: str) -> pl.Expr:
+def _score_name(samples: pl.DataFrame, firsts: Indices, score: str) -> pl.Expr:
     if score != "auto":
         return pl.lit(score)
     # Whoever normalises to the samples, with no negatives to score against, holds most inactive.
     has_only_samples = (pl.col("normalised_to") == "samples").any() & (
         pl.col("z_negative").count() == 0
     )
-    is_by_samples = (pl.col("is_library").any() | has_only_samples).over(
-        group_ids(samples, CONTEXT)
+    context = group_ids(samples, CONTEXT)
+    choices = samples.group_by(context).agg(
+        is_by_samples=pl.col("is_library").any() | has_only_samples
     )
+    is_by_samples = context[firsts].is_in(choices.filter("is_by_samples")["_id"].implode())
     return pl.when(is_by_samples).then(pl.lit("z_samples")).otherwise(pl.lit("z_negative"))

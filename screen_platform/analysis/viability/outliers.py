@@ -47,7 +47,8 @@ def find_outliers(
             compared_over=pl.lit(over),
             note=pl.when(pl.col("is_outlier").is_null()).then(
                 pl.lit(
-                    f"needs a fold in each of two or more {over}, and {FEWEST_ROWS} such rows that vary"
+                    f"needs a fold in each of two or more {over}, "
+                    f"and {FEWEST_ROWS} such rows that vary"
                 )
             ),
         )

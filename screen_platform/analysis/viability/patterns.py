@@ -79,8 +79,8 @@ def find_patterns(wells: pl.DataFrame, *, smallest_effect: float) -> Iterator[Fi
             levels[has_edge] = _without_rings(levels[has_edge], depth[has_edge])
             ranks[has_edge] = _ranks(levels[has_edge])
         yield from _stripes(stack.groups, levels, ranks, units, "row", smallest_effect)
-        turned = (array.transpose(0, 2, 1) for array in (levels, ranks, units))
-        yield from _stripes(stack.groups, *turned, word="column", smallest_effect=smallest_effect)
+        levels, ranks, units = (array.transpose(0, 2, 1) for array in (levels, ranks, units))
+        yield from _stripes(stack.groups, levels, ranks, units, "column", smallest_effect)
 
 
 def _bounds(wells: pl.DataFrame) -> Indices:
@@ -143,7 +143,8 @@ def _edges(
     if not shifted.size:
         return has_edge, shift
     total = np.count_nonzero(~np.isnan(flat(levels[shifted])), axis=1)
-    z = _rank_z(*(_only(a[shifted], is_edge[shifted]) for a in (ranks, units)), total=total)
+    edge_ranks, edge_units = (_only(a[shifted], is_edge[shifted]) for a in (ranks, units))
+    z = _rank_z(edge_ranks, edge_units, total)
 
     # One low side is a stripe or a gradient; an edge effect shows on opposite sides.
     medians = np.array([gapped_median(_only(levels[shifted], gap[shifted] == 0)) for gap in gaps])

@@ -122,7 +122,10 @@ def _poor_separations(worst: pl.DataFrame, limits: Thresholds) -> Iterator[Findi
         if grade in graded:
             severity, limit = graded[grade]
             if z_prime is not None:
-                reason = f"Z' is {figure(z_prime, 2)} for {positive} against {negative} (below {limit:g})"
+                reason = (
+                    f"Z' is {figure(z_prime, 2)} for {positive} against {negative} (below "
+                    f"{limit:g})"
+                )
             yield Finding(group, severity, "z_prime", reason)
 
 

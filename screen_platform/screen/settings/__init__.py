@@ -39,4 +39,4 @@ class Settings(
 ):
     other_screens: Annotated[list[str], OneOrMany] = []
     """Folders of the screens that this one is compared with."""
-    seed: int = Field(20250117, ge=0, lt=2**63)
+    seed: int = Field(default=20250117, ge=0, lt=2**63)

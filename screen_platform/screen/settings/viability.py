@@ -26,13 +26,13 @@ class Scores(Section):
 class Hits(Section):
     score: Literal["auto", "z_samples", "z_negative", "b_score"] = "auto"
     z: PositiveFloat = 2
-    fold_below: float = Field(0.5, le=1)
-    fold_above: float = Field(1.5, ge=1)
+    fold_below: float = Field(default=0.5, le=1)
+    fold_above: float = Field(default=1.5, ge=1)
 
 
 class Viability(Section):
     readout: str | None = None
-    cuts: list[float] = Field([0.5, 0.8, 1.15], min_length=1)
+    cuts: list[float] = Field(default=[0.5, 0.8, 1.15], min_length=1)
     labels: list[str] | None = None
 
     @model_validator(mode="after")
