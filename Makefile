@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint bench docs pins install
+
+install: $(READY)
+	@$(BIN)/python -m compileall -q screen_platform
+
+# uv installs in seconds where pip takes minutes. Without bytecode, imports take three times as long.
+$(READY): pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --constraints requirements.txt --editable ".[dev]"
+	@touch $@
+
+demo: install
+	$(BIN)/screen-platform demo
+
+test: install
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m screen_platform_tests.benchmarks $(ONLY)
+
+docs: install
+	$(BIN)/python -m screen_platform_tests.reference_pages
+
+pins: install
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev pyproject.toml --output-file requirements.txt
