@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from screen_platform.analysis.dose_response.reads import is_time0_plate
 from screen_platform.analysis.keys import DRUG_SLOTS, TREATMENT
 
 MICROMOLAR_PER = {"": 1e6, "m": 1e3, "u": 1.0, "n": 1e-3, "p": 1e-6, "f": 1e-9}
@@ -47,6 +48,19 @@ def standardise_doses(wells: pl.DataFrame) -> pl.DataFrame:
     return wells
 
 
+def listed_drugs(vehicles: list[str]) -> pl.Expr:
+    """The sorted names in a row's slots, at dose 0 too, but for the lower-case `vehicles`."""
+    names = (pl.col(name) for name, *_ in DRUG_SLOTS)
+    drugs = (pl.when(~name.str.to_lowercase().is_in(vehicles)).then(name) for name in names)
+    return pl.concat_list(drugs).list.drop_nulls().list.sort()
+
+
+def combination_name(vehicles: list[str]) -> pl.Expr:
+    """Such as `A + B`, which ties the single-agent wells of a matrix to it."""
+    drugs = listed_drugs(vehicles)
+    return pl.when(drugs.list.len() > 1).then(drugs.list.join(" + "))
+
+
 def pack_drugs(wells: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
     """Leaves out absent drugs, and puts the rest first and in name order, so that A+B is B+A.
 
@@ -63,6 +77,8 @@ def pack_drugs(wells: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
     wells = wells.with_columns(_is_undosed=is_undosed)
     if all(wells[column].null_count() == wells.height for column in TREATMENT[3:]):
         return wells
+    if "combination" not in wells.columns:
+        wells = wells.with_columns(combination=combination_name(vehicles))
     drugs = pl.concat_list(
         pl.when(is_present | (~pl.any_horizontal(present) & (slot == 0))).then(
             pl.struct(name=name, slot=slot, dose=dose, unit=unit)
@@ -80,3 +96,39 @@ def pack_drugs(wells: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
         )
         .drop("_drugs")
     )
+
+
+def with_time0_roles(wells: pl.DataFrame) -> pl.DataFrame:
+    """No drug has acted on a time-0 plate yet, so it has neither samples nor positive controls.
+
+    Where it has no reference wells, all its wells with cells are the untreated reference.
+    """
+    if not (wells["time_h"] == 0).any():
+        return wells
+    role, group = pl.col("role"), ["plate", "cell_line"]
+    is_dosed, is_unnamed = role.is_in(["sample", "positive"]), pl.col("_is_unmapped")
+    if "_is_mapped" in wells.columns:
+        is_unnamed &= pl.col("_is_mapped").fill_null(False) | pl.col(
+            "_is_mapped"
+        ).is_null().all().over("plate")
+    wells = wells.with_columns(
+        _is_time0=is_time0_plate(), _has_cells=is_dosed | (role == "negative")
+    )
+    has_cells = (
+        pl.when(pl.col("_has_cells").any().over(group)).then("_has_cells").otherwise(is_unnamed)
+    )
+    wells = wells.with_columns(
+        _stands_in=pl.col("_is_time0") & has_cells & ~pl.col("is_reference").any().over(group)
+    )
+    stands_in = pl.col("_stands_in")
+    return wells.with_columns(
+        pl.when(~stands_in).then(pl.col(TREATMENT[1:])),
+        treatment=pl.when(stands_in).then(pl.lit("untreated")).otherwise("treatment"),
+        role=pl.when(stands_in)
+        .then(pl.lit("negative"))
+        .when(pl.col("_is_time0") & is_dosed)
+        .then(pl.lit("other"))
+        .otherwise(role),
+        is_reference=pl.col("is_reference") | stands_in,
+        _is_unmapped=pl.col("_is_unmapped") & ~stands_in,
+    ).drop("_is_time0", "_has_cells", "_stands_in")

@@ -1,19 +1,21 @@
 """Dose-response and growth-rate metrics; see docs/methods/dose-response.md."""
 
-from screen_platform.analysis.dose_response.curves import FLAGS
+from screen_platform.analysis.dose_response.curves import FLAGS, TOO_FEW
 from screen_platform.analysis.dose_response.metrics import (
     dose_response_metrics,
     gr_metrics,
     static_toxic_metrics,
 )
 from screen_platform.analysis.dose_response.points import dose_points
-from screen_platform.analysis.dose_response.reads import align_reads
+from screen_platform.analysis.dose_response.reads import align_reads, endpoint_reads
 
 __all__ = [
     "FLAGS",
+    "TOO_FEW",
     "align_reads",
     "dose_points",
     "dose_response_metrics",
+    "endpoint_reads",
     "gr_metrics",
     "static_toxic_metrics",
 ]

@@ -1,28 +1,33 @@
 """Give each well its vehicle count and its count at time 0."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from screen_platform.analysis.dose_response.reads import START_WINDOW_H, align_reads
+from screen_platform.analysis.dose_response.reads import START_WINDOW_H, align_reads, is_time0_plate
 from screen_platform.analysis.keys import PLATE_GROUP, READING
+from screen_platform.analysis.viability.verdicts import VERDICTS
 
 COURSE = [key for key in PLATE_GROUP if key != "time_h"]
 CULTURE = ["cell_line", "batch", "readout"]
+LATE_READ = "late first read"
 
 
-def trimmed_means(wells: pl.DataFrame, by: list[str], name: str) -> pl.DataFrame:
-    """Mean signal without the lowest and highest (n + 1) // 4 values, as GRmetrics trims."""
+def trimmed_means(
+    wells: pl.DataFrame, by: Sequence[str], name: str, of: str = "signal"
+) -> pl.DataFrame:
+    """The mean without the lowest and highest (n + 1) // 4 values, as GRmetrics trims."""
     position, dropped = pl.int_range(pl.len()), (pl.len() + 1) // 4
     is_central = (position >= dropped) & (position < pl.len() - dropped)
-    central = pl.col("signal").sort().filter(is_central)
-    return wells.drop_nulls("signal").group_by(by).agg(central.mean().alias(name))
+    central = pl.col(of).sort().filter(is_central)
+    return wells.drop_nulls(of).group_by(by).agg(central.mean().alias(name))
 
 
 def with_controls(wells: pl.DataFrame) -> pl.DataFrame:
     """Add `control_count`, `time0_count`, `gr_baseline` and `read_h`; drop time-0 plates."""
     wells = wells.join(align_reads(wells), on=["plate", "time_h"], how="left")
-    is_time0 = pl.col("time_h").eq_missing(0.0) & pl.col("read_h").is_null()
+    is_time0 = wells.select(is_time0_plate()).to_series()
     time0, wells = wells.filter(is_time0), wells.filter(~is_time0)
 
     vehicles = wells.filter("is_reference")
@@ -34,7 +39,7 @@ def with_controls(wells: pl.DataFrame) -> pl.DataFrame:
     wells = _with_time0_plates(wells, time0)
 
     first_h = pl.col("time_h").min().over("plate")
-    return wells.with_columns(
+    wells = wells.with_columns(
         time0_count=pl.coalesce("plate_count", "first_count"),
         gr_baseline=pl.when(pl.col("plate_count").is_not_null())
         .then(pl.lit("time-0 plate"))
@@ -42,9 +47,14 @@ def with_controls(wells: pl.DataFrame) -> pl.DataFrame:
         .then(
             pl.when(first_h <= START_WINDOW_H)
             .then(pl.lit("first read"))
-            .otherwise(pl.lit("late first read"))
+            .otherwise(pl.lit(LATE_READ))
         ),
     )
+    if not (wells["gr_baseline"] == LATE_READ).any():
+        return wells
+    # By a late first read the drug has already acted, so each well starts from its own count.
+    start = (pl.col("signal") / pl.col("control_count")).filter("is_first_read").first()
+    return wells.with_columns(start_relative_count=start.over("plate", "well", "readout"))
 
 
 def _with_time0_plates(wells: pl.DataFrame, time0: pl.DataFrame) -> pl.DataFrame:
@@ -64,6 +74,49 @@ def _with_time0_plates(wells: pl.DataFrame, time0: pl.DataFrame) -> pl.DataFrame
         .join(shared, on=CULTURE, how="left", nulls_equal=True)
         .with_columns(pl.coalesce("plate_count", "shared"))
     )
+
+
+def with_verdicts(wells: pl.DataFrame, plate_qc: pl.DataFrame) -> pl.DataFrame:
+    """Add `qc_verdict`. That of a time course's endpoint holds for all its reads."""
+    rank = pl.col("verdict").cast(pl.Enum(VERDICTS))
+    worst = plate_qc.group_by(COURSE).agg(qc_verdict=rank.max().cast(pl.String))
+    return wells.join(worst, on=COURSE, how="left", nulls_equal=True, maintain_order="left")
+
+
+def with_listed_controls(rows: pl.DataFrame, *, split_by: Sequence[str]) -> pl.DataFrame:
+    """Fill the counts that a responses table leaves out from its untreated and time-0 rows.
+
+    The nearest rows win: those of the same plate or listed drugs, and replicate. Time-0 rows leave.
+    """
+    culture = [*CULTURE, *(name for name in split_by if name not in (*CULTURE, "replicate"))]
+    assay = list(dict.fromkeys([*culture, "time_h", "plate"]))
+    is_start = pl.col("time_h").eq_missing(0.0) & pl.col("cell_count").is_not_null()
+    is_time0 = rows.select(is_start & ~pl.col("time_h").eq_missing(0.0).all()).to_series()
+    time0, rows = rows.filter(is_time0), rows.filter(~is_time0)
+    is_untreated = pl.col("treatment").is_null()
+    time0 = time0.filter(is_untreated | ~is_untreated.any().over(culture))
+    rows = rows.with_columns(_series=pl.when(pl.col("plate").is_null()).then("_listed"))
+    for sources, prefix, nearest_first in (
+        (rows.filter(is_untreated), "control", [[*assay, "_series"], assay]),
+        (time0, "time0", [culture]),
+    ):
+        for of, name in (("cell_count", f"{prefix}_count"), ("dead_count", f"{prefix}_dead_count")):
+            for by in (keys + more for keys in nearest_first for more in (["replicate"], [])):
+                if sources[of].count() and rows[name].has_nulls():
+                    means = trimmed_means(sources, by, "_mean", of)
+                    rows = rows.join(
+                        means, on=by, how="left", nulls_equal=True, maintain_order="left"
+                    )
+                    rows = rows.with_columns(pl.coalesce(name, "_mean")).drop("_mean")
+    return rows.drop("_series")
+
+
+def pair_dead_readout(readouts: Sequence[str]) -> dict[str, str]:
+    """The live readout to the dead one, where their names leave no doubt."""
+    dead = [name for name in readouts if re.search(r"(?i)(?<![a-z])dead", name)]
+    live = [name for name in readouts if re.search(r"(?i)(?<![a-z])a?live(?!r)", name)]
+    live = live or [name for name in readouts if name == "cell_count"]
+    return {live[0]: dead[0]} if len(live) == len(dead) == 1 and live != dead else {}
 
 
 def with_dead_counts(wells: pl.DataFrame, dead_readouts: Mapping[str, str]) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from screen_platform.analysis.fitting.frames import (
     first_reason,
     flag_list,
     from_arrays,
+    without_nan,
 )
 from screen_platform.analysis.keys import CONTEXT
 
@@ -21,10 +22,12 @@ HALF = 0.5
 FLAT_HILL = 0.01
 DSS_THRESHOLD_PCT = 10.0
 MIN_DOSES_TO_FIT, MIN_WELLS_TO_TEST, ENOUGH_DOSES = 3, 4, 5
+TOO_FEW = "a fit needs three doses and four wells"
 
 FLAGS = {
     "too_few_doses": "Fewer than five doses have a usable well.",
     "wells_excluded": "Some wells are masked or have no value; dose_points says why.",
+    "failed_plate": "Some wells are on a plate that failed quality control.",
     "hill_at_limit": "The slope is at 0.1 or 5, so the data do not determine it.",
     "ec50_at_limit": "The midpoint is at its limit, 100-fold outside the tested doses.",
     "plateau_at_limit": "The plateau is at its limit: complete kill, or no effect.",
@@ -35,7 +38,7 @@ FLAGS = {
     "not_monotone": "The response both falls and rises with dose.",
     "rising": "The response only rises with dose, which the model cannot follow.",
     "slow_growth": "The controls doubled less than once, which magnifies noise in GR.",
-    "late_baseline": "GR's baseline is a first read taken more than 6 h after treatment.",
+    "late_baseline": "The first read was over 6 h after treatment, so GR covers only the time since.",
     "below_blank": "A negative signal was taken as no cells, so its GR is -1.",
 }
 
@@ -61,7 +64,7 @@ def describe_curves(
 
     A curve takes each of `point_flags` that holds for any of its usable wells.
     """
-    point_flags = point_flags or {}
+    point_flags = {"failed_plate": pl.col("qc_verdict") == "fail", **(point_flags or {})}
     is_single_agent = pl.col("treatment").is_not_null() & pl.col("treatment_2").is_null()
     wells = points.filter(is_single_agent).select(
         *CURVE,
@@ -98,7 +101,9 @@ def describe_curves(
     curves = _with_verdict(curves, p_cutoff)
     if not has_potency:
         curves = curves.with_columns(curves.select("relation", "^x50.*$").clear(curves.height))
-    return _with_flags(curves, floor, list(point_flags))
+    curves = _with_flags(curves, floor, list(point_flags))
+    working = ["row", "curve_id", "outlier_row", "y_bottom", "tss", "rises", "falls"]
+    return without_nan(curves.drop(*working, *point_flags))
 
 
 def _statistics(usable: pl.DataFrame, floor: float) -> pl.DataFrame:
@@ -156,12 +161,17 @@ def _sigmoids(series: DoseSeries, rows: np.ndarray, floor: float) -> pl.DataFram
 
 def drug_sensitivity_score(fits: Sigmoids, log_low: Floats, log_high: Floats) -> Floats:
     """DSS2, from 0 to 50: the share of the tested range's area above 10% inhibition that the
-    curve fills, in percent, divided by log10 of its plateau inhibition."""
+    curve fills, in percent, divided by log10 of its plateau inhibition.
+
+    As in its authors' package it is 0 unless the midpoint is below the top dose, without which
+    the plateau is a guess.
+    """
     level = 1 - DSS_THRESHOLD_PCT / 100
     onset = np.clip(np.nan_to_num(fits.log_dose_at(level), nan=np.inf), log_low, log_high)
     area = np.maximum(level * (log_high - onset) - fits.area(onset, log_high), 0)
     plateau_pct = np.maximum(100 * (1 - fits.end), DSS_THRESHOLD_PCT)
-    return 100 * area / (level * (log_high - log_low)) / np.log10(plateau_pct)
+    score = 100 * area / (level * (log_high - log_low)) / np.log10(plateau_pct)
+    return np.where(fits.log_ec50 < log_high, score, 0.0)
 
 
 def _with_verdict(curves: pl.DataFrame, p_cutoff: float) -> pl.DataFrame:
@@ -177,10 +187,7 @@ def _with_verdict(curves: pl.DataFrame, p_cutoff: float) -> pl.DataFrame:
         p_value=pl.when(is_tested).then(unexplained.clip(0, 1) ** ((n_wells - 2) / 2)),
     ).with_columns(
         fit=first_reason((pl.col("p_value") < p_cutoff, "sigmoid"), (is_tested, "flat")),
-        reason=pl.when(n_wells == 0)
-        .then("reason")
-        .when(~is_tested)
-        .then(pl.lit("a fit needs three doses and four wells")),
+        reason=pl.when(n_wells == 0).then("reason").when(~is_tested).then(pl.lit(TOO_FEW)),
     )
     is_sigmoid, is_flat = pl.col("fit") == "sigmoid", pl.col("fit") == "flat"
     # A potency that is exactly an end dose must not become a bound by rounding.

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from screen_platform.analysis.dose_response.controls import LATE_READ
 from screen_platform.analysis.fitting.frames import finite, first_reason
 
 MAX_GR = 1e100
 """Above this a sum of squares could overflow."""
+NO_BASELINE = "no time-0 count or doubling time"
 NO_GROWTH = "the controls did not grow"
 
 
@@ -16,7 +18,6 @@ def with_growth_rates(
     points: pl.DataFrame,
     *,
     doubling_time_h: float | Mapping[str, float] | None,
-    duration_h: float | None,
     min_doublings: float,
 ) -> pl.DataFrame:
     """Add GR = 2 ** (1 + log2(relative count) / control doublings) - 1, or why there is none.
@@ -25,15 +26,20 @@ def with_growth_rates(
     """
     stated = pl.lit(None if isinstance(doubling_time_h, Mapping) else doubling_time_h, pl.Float64)
     if isinstance(doubling_time_h, Mapping) and doubling_time_h:
-        stated = pl.col("cell_line").replace_strict(
-            dict(doubling_time_h), default=None, return_dtype=pl.Float64
+        stated = (
+            pl.col("cell_line")
+            .str.to_lowercase()
+            .replace_strict(
+                {line.lower(): hours for line, hours in doubling_time_h.items()},
+                default=None,
+                return_dtype=pl.Float64,
+            )
         )
     stated = pl.coalesce("doubling_time_h", stated)
-    duration = pl.coalesce("clock_h", pl.lit(duration_h, pl.Float64))
+    duration = pl.col("clock_h")
     time0 = pl.col("time0_count")
     is_measured = time0.is_not_null() & pl.col("control_count").is_not_null()
     points = points.with_columns(
-        duration_h=duration,
         control_doublings=finite(
             pl.when(is_measured)
             .then((pl.col("control_count") / time0).log(2))
@@ -46,20 +52,27 @@ def with_growth_rates(
     )
 
     doublings, baseline = pl.col("control_doublings"), pl.col("gr_baseline")
-    gr = 2 ** (1 + pl.col("relative_count").clip(0).log(2) / doublings) - 1
+    start = pl.when(baseline == LATE_READ).then("start_relative_count").otherwise(1.0)
+    gr = 2 ** (1 + (pl.col("relative_count").clip(0) / start).log(2) / doublings) - 1
     reason = pl.coalesce(
         "reason",
         first_reason(
-            (baseline.is_null(), "no time-0 count or doubling time"),
+            (baseline.is_null(), NO_BASELINE),
             (baseline.str.ends_with("first read") & pl.col("is_first_read"), "the baseline read"),
             (is_measured & (time0 <= 0), "the time-0 count is not above zero"),
-            (~is_measured & duration.is_null(), "a doubling time but no duration"),
+            (start.fill_null(0) <= 0, "the well's first read has no cells"),
+            (~is_measured & (stated <= 0), "the doubling time is not a number above zero"),
+            (~is_measured & duration.is_null(), "a doubling time but no time_h"),
             (doublings.is_null() | (doublings < min_doublings) | (doublings <= 0), NO_GROWTH),
             (gr > MAX_GR, "the count is too far above the control"),
         ),
     )
     points = points.with_columns(gr_reason=reason, gr=pl.when(reason.is_null()).then(gr))
-    return _with_static_and_toxic(points) if points["dead_count"].count() else points
+    if points["dead_count"].count():
+        return _with_static_and_toxic(points)
+    return points.with_columns(
+        gr_static=pl.lit(None, pl.Float64), gr_toxic=pl.lit(None, pl.Float64)
+    )
 
 
 def _with_static_and_toxic(points: pl.DataFrame) -> pl.DataFrame:
@@ -85,8 +98,8 @@ def _with_static_and_toxic(points: pl.DataFrame) -> pl.DataFrame:
 
     divisions, deaths = rates(live, dead)
     control_divisions, control_deaths = rates(live_control, dead_control)
-    has_gr = pl.when(pl.col("gr").is_not_null())
+    has_gr = pl.when(pl.col("gr").is_not_null() & (pl.col("gr_baseline") != LATE_READ))
     return points.with_columns(
         gr_static=has_gr.then(2 ** (divisions / control_divisions) - 1),
-        gr_toxic=has_gr.then(2 ** ((control_deaths - deaths) / (pl.col("duration_h") / 24)) - 1),
+        gr_toxic=has_gr.then(2 ** ((control_deaths - deaths) / (pl.col("clock_h") / 24)) - 1),
     )

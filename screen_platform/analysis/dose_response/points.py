@@ -4,7 +4,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from screen_platform.analysis.dose_response.controls import with_controls, with_dead_counts
+from screen_platform.analysis.dose_response.controls import (
+    pair_dead_readout,
+    with_controls,
+    with_dead_counts,
+)
 from screen_platform.analysis.dose_response.growth import with_growth_rates
 from screen_platform.analysis.fitting.frames import (
     Schema,
@@ -12,26 +16,19 @@ from screen_platform.analysis.fitting.frames import (
     conform,
     first_reason,
     key_columns,
+    without_nan,
 )
 from screen_platform.analysis.keys import CONDITION, DRUG_SLOTS
 
-_GIVEN: Schema = {
+_MEASURED: Schema = {
     **key_columns(CONDITION),
     **columns(pl.String, "combination plate well replicate batch"),
     **columns(pl.Float64, "cell_count control_count time0_count"),
     **columns(pl.Float64, "dead_count control_dead_count time0_dead_count"),
     **columns(pl.Float64, "relative_count inhibition_pct"),
-    **columns(pl.String, "reason gr_baseline"),
-}
-_MEASURED: Schema = {
-    **_GIVEN,
-    **columns(pl.Float64, "clock_h doubling_time_h"),
+    **columns(pl.String, "reason gr_baseline qc_verdict"),
+    **columns(pl.Float64, "clock_h doubling_time_h start_relative_count"),
     "is_first_read": pl.Boolean,
-}
-DOSE_POINTS: Schema = {
-    **_GIVEN,
-    **columns(pl.Float64, "control_doublings gr gr_static gr_toxic"),
-    "gr_reason": pl.String,
 }
 
 DOSES = [dose for _, dose, _ in DRUG_SLOTS]
@@ -45,23 +42,24 @@ def dose_points(
     responses: pl.DataFrame | None = None,
     *,
     doubling_time_h: float | Mapping[str, float] | None = None,
-    duration_h: float | None = None,
     dead_readouts: Mapping[str, str] | None = None,
     min_doublings: float = 0.2,
-) -> pl.DataFrame:
+) -> pl.DataFrame | None:
     """One row per row of `responses`, and per reading of a titrated or combined drug in `wells`.
 
     A row that cannot be used stays, with `reason` (no relative count) or `gr_reason` (no GR).
     `doubling_time_h` is one value or one per cell line; a column of that name overrides it.
-    `duration_h` stands in for a missing `time_h`. `dead_readouts` maps live to dead readouts.
+    `dead_readouts` maps live to dead readouts. None if there is no such row.
     """
     parts = []
     if wells is not None and (drugs := _titrated_or_combined(wells)).len():
-        parts.append(_from_wells(wells, drugs, dead_readouts or {}))
+        if dead_readouts is None:
+            dead_readouts = pair_dead_readout(wells["readout"].unique().to_list())
+        parts.append(_from_wells(wells, drugs, dead_readouts))
     if responses is not None and not responses.is_empty():
         parts.append(_from_responses(responses))
-    if not parts:
-        return pl.DataFrame(schema=DOSE_POINTS)
+    if not any(map(len, parts)):
+        return None
 
     is_plausible = (pl.col("relative_count").abs() <= 1e6).fill_null(False)
     reason = pl.coalesce(
@@ -77,10 +75,8 @@ def dose_points(
         relative_count=relative,
         inhibition_pct=100 * (1 - relative),
     )
-    points = with_growth_rates(
-        points, doubling_time_h=doubling_time_h, duration_h=duration_h, min_doublings=min_doublings
-    )
-    points = conform(points, DOSE_POINTS)
+    points = with_growth_rates(points, doubling_time_h=doubling_time_h, min_doublings=min_doublings)
+    points = without_nan(points)
     return points.sort([column.name for column in points if column.count()])
 
 
@@ -103,12 +99,16 @@ def _titrated_or_combined(wells: pl.DataFrame) -> pl.Series:
 def _from_wells(
     wells: pl.DataFrame, drugs: pl.Series, dead_readouts: Mapping[str, str]
 ) -> pl.DataFrame:
+    if wells.schema.get("doubling_time_h") == pl.String:
+        wells = wells.with_columns(_hours(pl.col("doubling_time_h")))
     # Selecting first keeps annotation columns from shadowing the ones computed here.
     wells = conform(
         wells,
         {
             **key_columns(CONDITION),
-            **columns(pl.String, "combination plate well replicate batch role plate_split"),
+            **columns(
+                pl.String, "combination plate well replicate batch role plate_split qc_verdict"
+            ),
             **columns(pl.Float64, "signal doubling_time_h"),
             **columns(pl.Boolean, "is_reference is_masked"),
         },
@@ -129,6 +129,12 @@ def _from_wells(
         ),
     )
     return conform(points, _MEASURED)
+
+
+def _hours(text: pl.Expr) -> pl.Expr:
+    """From an annotation such as `24,5 h`. Other text becomes 0, which GR refuses with a reason."""
+    number = text.str.extract(r"(?i)^(\d+(?:[.,]\d+)?)\s*(?:h|hrs?|hours?)?$").str.replace(",", ".")
+    return pl.when(text != "").then(number.cast(pl.Float64).fill_null(0.0))
 
 
 def _from_responses(responses: pl.DataFrame) -> pl.DataFrame:

@@ -24,6 +24,8 @@ def align_reads(wells: pl.DataFrame, *, endpoint_h: float | None = None) -> pl.D
     """
     time = pl.col("time_h")
     timed = wells.select("plate", "well", "readout", "time_h").drop_nulls("time_h")
+    if timed["time_h"].n_unique() < 2:
+        return pl.DataFrame(schema=READS)
     plates = timed.group_by("plate").agg(is_reread=time.min() < time.max()).filter("is_reread")
     timed = timed.join(plates, on="plate", how="semi")
     repeated = timed.filter(pl.len().over("plate", "well", "readout") > 1)
@@ -57,6 +59,29 @@ def align_reads(wells: pl.DataFrame, *, endpoint_h: float | None = None) -> pl.D
         ),
         READS,
     )
+
+
+def endpoint_reads(
+    wells: pl.DataFrame, reads: pl.DataFrame, *, share_times: bool = False
+) -> pl.DataFrame:
+    """Of each time course in `reads`, only the endpoint; of other plates, every row.
+
+    `share_times` gives matching reads one `time_h`, so that their wells are replicates.
+    """
+    if reads.is_empty():
+        return wells
+    marked = reads.select("plate", "time_h", _read_h="read_h", _is_endpoint="is_endpoint")
+    wells = wells.join(marked, on=["plate", "time_h"], how="left", maintain_order="left")
+    if share_times:
+        wells = wells.with_columns(time_h=pl.coalesce("_read_h", "time_h"))
+    return wells.filter(pl.col("_is_endpoint").fill_null(True)).drop("_read_h", "_is_endpoint")
+
+
+def is_time0_plate() -> pl.Expr:
+    """Read only at time 0, in a screen that has other times."""
+    is_start = pl.col("time_h").eq_missing(0.0)
+    is_reread = pl.col("time_h").max().over("plate", "well") > 0
+    return is_start & ~is_reread.any().over("plate") & ~is_start.all()
 
 
 def _shared_times(reads: pl.DataFrame) -> pl.Series:

@@ -36,6 +36,10 @@ def conform(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     return frame.select(column(name, dtype) for name, dtype in schema.items())
 
 
+def without_nan(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(finite(pl.col(pl.Float64)))
+
+
 def from_arrays(arrays: Mapping[str, NDArray]) -> pl.DataFrame:
     return pl.DataFrame(dict(arrays), nan_to_null=True)
 

@@ -3,9 +3,17 @@
 from screen_platform.analysis.synergy.flags import FLAGS
 from screen_platform.analysis.synergy.models import MODELS
 from screen_platform.analysis.synergy.tables import (
+    Combinations,
     synergy_cells,
     synergy_scores,
     synergy_single_agents,
 )
 
-__all__ = ["FLAGS", "MODELS", "synergy_cells", "synergy_scores", "synergy_single_agents"]
+__all__ = [
+    "FLAGS",
+    "MODELS",
+    "Combinations",
+    "synergy_cells",
+    "synergy_scores",
+    "synergy_single_agents",
+]

@@ -8,8 +8,10 @@ import polars as pl
 from screen_platform.analysis.dose_response.points import DOSES, IS_FULLY_DOSED
 from screen_platform.analysis.fitting import Segments
 from screen_platform.analysis.keys import CONTEXT, DRUG_SLOTS
+from screen_platform.analysis.labels import joined
 
 BLOCK = [*CONTEXT, *(column for drug, _, unit in DRUG_SLOTS for column in (drug, unit))]
+BLOCK_NAME = joined(*(pl.col(drug) for drug, _, _ in DRUG_SLOTS), separator=" + ")
 AXES = range(len(DRUG_SLOTS))
 MIN_CURVE_DOSES = 3
 
@@ -44,6 +46,7 @@ def find_blocks(points: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         pl.col(DOSES).fill_null(0.0),
         *ORIGIN,
         "inhibition_pct",
+        is_failed=(pl.col("qc_verdict") == "fail") & pl.col("inhibition_pct").is_not_null(),
     )
     # A series is one set of drugs in one context. Each set of two or three is also a block.
     series = points.select(BLOCK).unique().sort(BLOCK).with_row_index("series")
@@ -130,9 +133,9 @@ def _nearest_wells(parts: pl.DataFrame, own: pl.DataFrame, usable: pl.DataFrame)
 
 def _replicate_means(wells: pl.DataFrame) -> pl.DataFrame:
     key = ["block", "series", *DOSES]
-    wells = wells.select(*key, "is_distant", "inhibition_pct").sort(
-        *key, "inhibition_pct", "is_distant"
-    )
+    wells = wells.select(
+        *key, "is_distant", "inhibition_pct", pl.col("is_failed").fill_null(False)
+    ).sort(*key, "inhibition_pct", "is_distant")
     replicates = Segments.of(*(wells[name].to_numpy() for name in key))
     values = wells["inhibition_pct"].to_numpy()
     is_usable = ~np.isnan(values)
@@ -144,6 +147,7 @@ def _replicate_means(wells: pl.DataFrame) -> pl.DataFrame:
     return wells[replicates.first].select(
         *key,
         "is_distant",
+        is_failed=pl.Series(replicates.sum(wells["is_failed"].to_numpy()) > 0),
         measurement=pl.int_range(pl.len()),
         inhibition_pct=pl.Series(mean, nan_to_null=True),
         inhibition_sd=pl.Series(sd, nan_to_null=True),

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from screen_platform.analysis.fitting import Floats, Segments, Sigmoids, fit_sigmoids
 from screen_platform.analysis.synergy.layout import Layout
 
-MODELS = ("hsa", "bliss", "loewe", "zip")
+MODEL_NAMES = {"hsa": "HSA", "bliss": "Bliss", "loewe": "Loewe", "zip": "ZIP"}
+MODELS = tuple(MODEL_NAMES)
 
 HILL_LIMITS = (0.1, 10.0)
 MIN_ACTIVITY_PCT = 5.0

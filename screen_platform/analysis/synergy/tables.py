@@ -1,22 +1,20 @@
 """The synergy tables: per dose combination, per single agent and per block."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from screen_platform.analysis.fitting.frames import (
-    Schema,
-    columns,
-    conform,
     first_reason,
     flag_list,
     from_arrays,
-    key_columns,
+    without_nan,
 )
-from screen_platform.analysis.keys import CONDITION, DRUG_SLOTS
-from screen_platform.analysis.synergy.blocks import AXES, BLOCK, IS_COMBINATION, find_blocks
+from screen_platform.analysis.keys import DRUG_SLOTS
+from screen_platform.analysis.synergy.blocks import AXES, IS_COMBINATION, find_blocks
 from screen_platform.analysis.synergy.bootstrap import bootstrap_margins
 from screen_platform.analysis.synergy.flags import (
     ENOUGH_DOSES,
@@ -27,59 +25,33 @@ from screen_platform.analysis.synergy.flags import (
 from screen_platform.analysis.synergy.layout import Layout, dose_rank
 from screen_platform.analysis.synergy.models import MODELS, Surfaces, surfaces
 from screen_platform.analysis.synergy.summaries import (
-    WINDOW_EDGES,
     best_windows,
     combination_sensitivity,
 )
 
-SYNERGY_CELLS: Schema = {
-    **key_columns(CONDITION),
-    "kind": pl.String,
-    **columns(pl.Float64, "inhibition_pct inhibition_sd"),
-    **columns(pl.Int64, "n_wells n_excluded"),
-    **dict.fromkeys([*MODELS, *(f"{m}_expected" for m in MODELS), "zip_fitted"], pl.Float64),
-    **columns(pl.Boolean, "is_disputed is_in_matrix is_interpolated is_distorting"),
-    "reason": pl.String,
-}
-SYNERGY_SINGLE_AGENTS: Schema = {
-    **key_columns(BLOCK),
-    "slot": pl.Int64,
-    "drug": pl.String,
-    **columns(pl.Float64, "start_pct end_pct ec50 hill rss dose_min dose_max mean_inhibition_pct"),
-    "n_doses": pl.Int64,
-    "is_active": pl.Boolean,
-}
-SYNERGY_SCORES: Schema = {
-    **key_columns(BLOCK),
-    **dict.fromkeys(MODELS, pl.Float64),
-    **{f"{model}_{limit}": pl.Float64 for model in MODELS for limit in ("low", "high")},
-    **dict.fromkeys(["call", *(f"{model}_call" for model in MODELS)], pl.String),
-    "is_disputed": pl.Boolean,
-    **columns(pl.Float64, "css baseline_pct"),
-    "window_model": pl.String,
-    **dict.fromkeys(["window_score", *WINDOW_EDGES], pl.Float64),
-    **columns(pl.Int64, "n_cells n_missing_cells n_wells"),
-    **columns(pl.String, "flags reason"),
-}
-
 
 @dataclass(frozen=True)
-class _Analysis:
+class Combinations:
+    """A screen's blocks with their curves fitted, which all three tables are read from."""
+
     blocks: pl.DataFrame
     measured: pl.DataFrame
     layout: Layout
     surfaces: Surfaces
+    correct_baseline: bool
 
     @classmethod
-    def of(cls, points: pl.DataFrame, correct_baseline: bool) -> Self | None:
+    def of(cls, points: pl.DataFrame, *, correct_baseline: bool = False) -> Self | None:
+        """None if no row of `dose_points` holds two drugs."""
         if not points.select(IS_COMBINATION.any()).item():
             return None
         blocks, measured = find_blocks(points)
         layout = Layout.of(blocks, measured)
         observed = layout.cells["inhibition_pct"].to_numpy()
         fitted = surfaces(layout, observed, correct_baseline=correct_baseline)
-        return cls(blocks, measured, layout, fitted)
+        return cls(blocks, measured, layout, fitted, correct_baseline)
 
+    @cached_property
     def cells(self) -> pl.DataFrame:
         fitted = self.surfaces
         values = {
@@ -96,6 +68,7 @@ class _Analysis:
             is_distorting=pl.col("cell").is_in(distorting_cells(cells).implode())
         )
 
+    @cached_property
     def agents(self) -> pl.DataFrame:
         lines, fits = self.layout.agents, self.surfaces.agents
         low, high = lines.log_dose[lines.points.first + 1], lines.log_dose[lines.points.last]
@@ -117,52 +90,38 @@ class _Analysis:
         ).with_columns(pl.col("dose_min", "dose_max").round_sig_figs(12))
 
 
-def synergy_cells(
-    points: pl.DataFrame, *, threshold: float = 10.0, correct_baseline: bool = False
-) -> pl.DataFrame:
-    """One row per block and dose combination of `dose_points`, with the margins at dose 0.
+def synergy_cells(analysis: Combinations, *, threshold: float = 10.0) -> pl.DataFrame:
+    """One row per block and dose combination, with the margins at dose 0.
 
     Only rows of `kind` "combination" have scores: observed minus expected percent inhibition.
     """
-    analysis = _Analysis.of(points, correct_baseline)
-    if analysis is None:
-        return pl.DataFrame(schema=SYNERGY_CELLS)
-    cells = analysis.cells().join(analysis.blocks, on="block", maintain_order="left")
+    cells = analysis.cells.join(analysis.blocks, on="block", maintain_order="left")
     cells = _with_calls(cells, threshold).with_columns(
         dose_3=pl.when(pl.col("n_drugs") == 3).then("dose_3")
     )
-    return conform(cells, SYNERGY_CELLS)
+    return without_nan(cells)
 
 
-def synergy_single_agents(points: pl.DataFrame, *, correct_baseline: bool = False) -> pl.DataFrame:
+def synergy_single_agents(analysis: Combinations) -> pl.DataFrame:
     """The curve of each drug of each block, where it has at least three doses alone."""
-    analysis = _Analysis.of(points, correct_baseline)
-    if analysis is None:
-        return pl.DataFrame(schema=SYNERGY_SINGLE_AGENTS)
-    agents = analysis.agents().join(analysis.blocks, on="block", maintain_order="left")
+    agents = analysis.agents.join(analysis.blocks, on="block", maintain_order="left")
     drug = pl.concat_list(drug for drug, _, _ in DRUG_SLOTS).list.get(pl.col("slot") - 1)
-    return conform(agents.with_columns(drug=drug), SYNERGY_SINGLE_AGENTS)
+    return without_nan(agents.with_columns(drug=drug))
 
 
 def synergy_scores(
-    points: pl.DataFrame,
+    analysis: Combinations,
     *,
     seed: int,
     threshold: float = 10.0,
     call_by: str = "majority",
-    correct_baseline: bool = False,
     bootstrap_rounds: int = 100,
 ) -> pl.DataFrame:
     """One row per block: each model's mean excess over the cells that hold every drug.
 
     `call` follows the model named by `call_by`, or more than half of those that have a score.
     """
-    if call_by not in ("majority", *MODELS):
-        raise ValueError(f"call_by is {call_by!r}. Use majority, {', '.join(MODELS)}.")
-    analysis = _Analysis.of(points, correct_baseline)
-    if analysis is None:
-        return pl.DataFrame(schema=SYNERGY_SCORES)
-    layout, fitted, cells = analysis.layout, analysis.surfaces, analysis.cells()
+    layout, fitted, cells = analysis.layout, analysis.surfaces, analysis.cells
     scores = {
         **{model: layout.block_means(fitted.excess(model)) for model in MODELS},
         "css": combination_sensitivity(layout, fitted),
@@ -178,9 +137,7 @@ def synergy_scores(
         best_windows(
             cells.with_columns(score=pl.when(has_preferred).then(preferred).otherwise("bliss"))
         ),
-        analysis.agents()
-        .group_by("block")
-        .agg(
+        analysis.agents.group_by("block").agg(
             n_good_curves=(pl.col("n_doses") >= ENOUGH_DOSES).sum(),
             inactive_drug=~pl.col("is_active").all(),
             ec50_outside_range=(pl.col("is_active") & (pl.col("ec50") > pl.col("dose_max"))).any(),
@@ -190,7 +147,7 @@ def synergy_scores(
             analysis.measured,
             rounds=bootstrap_rounds,
             seed=seed,
-            correct_baseline=correct_baseline,
+            correct_baseline=analysis.correct_baseline,
         ),
     ):
         blocks = blocks.join(part, on="block", how="left", maintain_order="left")
@@ -202,11 +159,12 @@ def synergy_scores(
         same_drug=drugs.list.n_unique() < pl.col("n_drugs"),
         missing_cells=pl.col("n_missing_cells") > 0,
         too_few_doses=pl.col("n_good_curves").fill_null(0) < pl.col("n_drugs"),
-        baseline_not_corrected=pl.col("baseline_pct").is_null() & correct_baseline,
+        baseline_not_corrected=pl.col("baseline_pct").is_null() & analysis.correct_baseline,
         reason=pl.when(pl.col("zip").is_null()).then(pl.col("reason").list.join("; ")),
     )
     flags = flag_list({name: pl.col(name) for name in FLAGS})
-    return conform(blocks.with_columns(call=_block_call(call_by), flags=flags), SYNERGY_SCORES)
+    blocks = blocks.with_columns(call=_block_call(call_by), flags=flags)
+    return without_nan(blocks.drop("block", "series", *FLAGS))
 
 
 def _cell_counts(cells: pl.DataFrame) -> pl.DataFrame:

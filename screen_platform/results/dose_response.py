@@ -1,0 +1,107 @@
+"""The wiring of dose-response and GR curves."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from screen_platform.analysis import dose_response as curves
+from screen_platform.analysis.dose_response.controls import with_verdicts
+from screen_platform.analysis.dose_response.growth import NO_BASELINE
+from screen_platform.problems import Problem, counted, did_you_mean, listing
+from screen_platform.results.graph import result
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.settings.doses import DoseResponse, Growth
+from screen_platform.screen.settings_file import FILE_NAME
+from screen_platform.tables import dose_response as schemas
+
+GROUP = "dose_response"
+
+
+def _on_points(points: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    """A misspelt name in the settings would otherwise only leave GR null."""
+    stated, lines = settings.gr.doubling_time_h, points["cell_line"].drop_nulls().unique()
+    for line in stated if isinstance(stated, dict) else ():
+        if line.lower() not in lines.str.to_lowercase():
+            message = f"gr.doubling_time_h: no curve is of {line}.{did_you_mean(line, lines)}"
+            yield Problem(message, FILE_NAME, severity="warning")
+    for live, dead in (settings.gr.dead_readouts or {}).items():
+        if not points.filter(readout=live)["dead_count"].count():
+            readouts = listing(points["readout"].unique().sort().to_list())
+            message = f"gr.dead_readouts: no well has both {live} and {dead}. There is {readouts}."
+            yield Problem(message, FILE_NAME, severity="warning")
+
+
+def _unfitted(metrics: pl.DataFrame, lacking: str) -> Iterator[Problem]:
+    groups = metrics.filter(fit="none").group_by("reason", maintain_order=True)
+    for reason, n, drugs in groups.agg(pl.len(), pl.col("treatment").unique().sort()).rows():
+        message = f"{counted(n, 'curve')} without {lacking} ({listing(drugs, 4)}): {reason}."
+        yield Problem(message, severity="info" if reason == curves.TOO_FEW else "warning")
+
+
+def _on_growth(metrics: pl.DataFrame, _: Settings) -> Iterator[Problem]:
+    """Most screens are not run for GR, so only one that has some baseline is told of a lack."""
+    if metrics["gr_baseline"].count():
+        is_news = ~pl.col("reason").str.contains_any([curves.TOO_FEW, "the baseline read"])
+        is_of_growth = pl.col("gr_baseline").is_not_null() | (pl.col("reason") == NO_BASELINE)
+        yield from _unfitted(metrics.filter(is_news & is_of_growth), "GR")
+
+
+def _sum_up(metrics: pl.DataFrame, potency: str) -> str:
+    fits = metrics["fit"]
+    if (fits == "none").all():
+        return f"no fit of {counted(len(fits), 'curve')}: {metrics['reason'].mode().min()!s}"
+    unfitted = f", {n:,} not fitted" if (n := (fits == "none").sum()) else ""
+    return (
+        f"{counted(len(fits), 'curve')}: {metrics[potency].count():,} with {potency.upper()} "
+        f"in the tested range, {(fits == 'flat').sum():,} flat{unfitted}"
+    )
+
+
+@result(schemas.DOSE_POINTS, group=GROUP, remarks=_on_points, pictured="relative_count")
+def dose_points(
+    normalised_wells: pl.DataFrame | None,
+    plate_qc: pl.DataFrame | None,
+    response_rows: pl.DataFrame | None,
+    gr: Growth,
+) -> pl.DataFrame | None:
+    wells = None
+    if normalised_wells is not None and plate_qc is not None and normalised_wells["dose"].count():
+        wells = with_verdicts(normalised_wells, plate_qc)
+    return curves.dose_points(wells, response_rows, **dict(gr))
+
+
+@result(
+    schemas.DOSE_RESPONSE_METRICS,
+    group=GROUP,
+    remarks=lambda metrics, _: _unfitted(metrics, "a fit"),
+    headline=("Dose-response", lambda metrics: _sum_up(metrics, "ic50")),
+    pictured="auc",
+)
+def dose_response_metrics(
+    dose_points: pl.DataFrame, dose_response: DoseResponse
+) -> pl.DataFrame | None:
+    if dose_points.is_empty():
+        return None
+    return curves.dose_response_metrics(dose_points, **dict(dose_response))
+
+
+@result(
+    schemas.GR_METRICS,
+    group=GROUP,
+    remarks=_on_growth,
+    headline=("Growth rate", lambda metrics: _sum_up(metrics, "gr50")),
+    pictured="gr_aoc",
+)
+def gr_metrics(dose_points: pl.DataFrame, dose_response: DoseResponse) -> pl.DataFrame | None:
+    if dose_points.is_empty():
+        return None
+    return curves.gr_metrics(dose_points, **dict(dose_response))
+
+
+@result(schemas.STATIC_TOXIC_METRICS, group=GROUP, pictured="gr_max")
+def static_toxic_metrics(
+    dose_points: pl.DataFrame, dose_response: DoseResponse
+) -> pl.DataFrame | None:
+    if not dose_points["dead_count"].count():
+        return None
+    return curves.static_toxic_metrics(dose_points, p_cutoff=dose_response.p_cutoff)

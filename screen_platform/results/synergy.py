@@ -1,0 +1,59 @@
+"""The wiring of drug combinations."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from screen_platform.analysis import synergy as scoring
+from screen_platform.analysis.synergy import Combinations
+from screen_platform.analysis.synergy.blocks import BLOCK_NAME
+from screen_platform.problems import Problem, counted, listing
+from screen_platform.results.graph import result, shared
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.settings.doses import Synergy
+from screen_platform.tables import synergy as schemas
+
+GROUP = "synergy"
+
+
+def _on_scores(scores: pl.DataFrame, _: Settings) -> Iterator[Problem]:
+    unscored = scores.filter(pl.col("call").is_null()).group_by("reason", maintain_order=True)
+    for reason, n, names in unscored.agg(pl.len(), BLOCK_NAME.unique().sort()).rows():
+        message = f"{counted(n, 'combination')} without a call ({listing(names, 4)}): {reason}."
+        yield Problem(message, severity="warning")
+
+
+def _sum_up(scores: pl.DataFrame) -> str:
+    calls = scores["call"].fill_null("not scored")
+    counts = (
+        f"{n:,} {call}" for call in (*schemas.CALLS, "not scored") if (n := (calls == call).sum())
+    )
+    return f"{counted(scores.height, 'block')}: {', '.join(counts)}"
+
+
+@shared
+def fitted_blocks(dose_points: pl.DataFrame, synergy: Synergy) -> Combinations | None:
+    return Combinations.of(dose_points, correct_baseline=synergy.correct_baseline)
+
+
+@result(
+    schemas.SYNERGY_SCORES,
+    group=GROUP,
+    remarks=_on_scores,
+    headline=("Synergy", _sum_up),
+    pictured="bliss",
+)
+def synergy_scores(fitted_blocks: Combinations, synergy: Synergy, seed: int) -> pl.DataFrame:
+    return scoring.synergy_scores(
+        fitted_blocks, seed=seed, **synergy.model_dump(exclude={"correct_baseline"})
+    )
+
+
+@result(schemas.SYNERGY_CELLS, group=GROUP, pictured="bliss")
+def synergy_cells(fitted_blocks: Combinations, synergy: Synergy) -> pl.DataFrame:
+    return scoring.synergy_cells(fitted_blocks, threshold=synergy.threshold)
+
+
+@result(schemas.SYNERGY_SINGLE_AGENTS, group=GROUP, pictured="mean_inhibition_pct")
+def synergy_single_agents(fitted_blocks: Combinations) -> pl.DataFrame:
+    return scoring.synergy_single_agents(fitted_blocks)

@@ -1,0 +1,196 @@
+"""Tables of doses and responses that have no plates."""
+
+import polars as pl
+
+from screen_platform.analysis.dose_response.controls import with_listed_controls
+from screen_platform.analysis.keys import CONDITION, DRUG_SLOTS, TREATMENT
+from screen_platform.analysis.labels import describe_group
+from screen_platform.problems import InputError, Problem, counted, did_you_mean, listing
+from screen_platform.screen.columns import Needs, Table, place_column, read_tables
+from screen_platform.screen.completeness import report_missing_units
+from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
+from screen_platform.screen.doses import (
+    combination_name,
+    listed_drugs,
+    pack_drugs,
+    standardise_doses,
+)
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.findings import Findings, flag
+from screen_platform.screen.layout import one_spelling
+from screen_platform.screen.names import WELL_DESCRIPTION
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.settings_file import FILE_NAME
+from screen_platform.screen.stacking import BOOKKEEPING, stack
+
+PERCENTAGES = ["viability_pct", "inhibition_pct"]
+RESPONSES = [*PERCENTAGES, "cell_count"]
+NUMBERS = [
+    *RESPONSES,
+    *("control_count", "time0_count", "dead_count", "control_dead_count", "time0_dead_count"),
+    "doubling_time_h",
+]
+LABELS = [*WELL_DESCRIPTION, "readout", "plate", "well"]
+
+# As GRmetrics and synergyfinder name them.
+OTHER_SPELLINGS = {
+    "treatment": ["agent", "drug1", "drug_1", "drug_row"],
+    "treatment_2": ["drug2", "drug_2", "drug_col"],
+    "treatment_3": ["drug3", "drug_3"],
+    "dose": ["conc1", "conc_1", "conc_r"],
+    "dose_2": ["conc2", "conc_2", "concentration_2", "conc_c"],
+    "dose_3": ["conc3", "conc_3", "concentration_3"],
+    "dose_unit": ["conc_unit", "concunit", "conc_unit1", "conc_r_unit", "unit"],
+    "dose_unit_2": ["conc_unit2", "conc_c_unit"],
+    "dose_unit_3": ["conc_unit3"],
+    "time_h": ["treatment_duration", "time"],
+    "viability_pct": ["viability", "pct_viability"],
+    "inhibition_pct": ["inhibition", "pct_inhibition"],
+    "control_count": ["cell_count_ctrl"],
+    "time0_count": ["cell_count_time0"],
+    "control_dead_count": ["dead_count_ctrl"],
+    "time0_dead_count": ["dead_count_time0"],
+    "doubling_time_h": ["division_time", "doubling_time"],
+}
+NEEDS = Needs(
+    [{name} for ours in ("dose", *RESPONSES) for name in (ours, *OTHER_SPELLINGS.get(ours, []))],
+    "a dose column",
+)
+LOOKS_LIKE_FRACTIONS = (0.2, 2.0)
+"""Percentages whose 95th percentile lies between these are far more likely fractions."""
+
+
+def read_frames(
+    of_kind: dict[str, list[InputFile]], settings: Settings, findings: Findings
+) -> dict[str, pl.DataFrame]:
+    """`response_rows`: typed, with drugs in name order. An unusable file stops no other."""
+    parts = []
+    for file in of_kind["responses"]:
+        try:
+            parts.append(_read_file(file, settings, findings))
+        except InputError as error:
+            findings.problems += error.problems
+    if not parts:
+        return {}
+    rows = _describe(pl.concat(parts, how="diagonal"), settings)
+    report_missing_units(rows, findings)
+    _report_pooling(rows, settings, findings)
+    if rows["cell_count"].count():
+        rows = with_listed_controls(rows, split_by=settings.split_by)
+    rows = rows.select(*CONDITION, "combination", "plate", "well", "replicate", "batch", *NUMBERS)
+    return {"response_rows": rows}
+
+
+def _read_file(file: InputFile, settings: Settings, findings: Findings) -> pl.DataFrame:
+    tables = [_named(table, settings) for table in read_tables(file, settings, NEEDS, findings.add)]
+    rows = stack(tables, settings.missing)
+    absent = [name for name in (*LABELS, *NUMBERS) if name not in rows.columns]
+    rows = parse_descriptions(rows, settings).with_columns(
+        pl.lit(None, pl.String).alias(name) for name in absent
+    )
+    for name in NUMBERS:
+        if name in absent:
+            rows = rows.with_columns(pl.col(name).cast(pl.Float64))
+        else:
+            rows = _parse_measurement(rows, name, file, settings, findings)
+    for drug, dose, _ in DRUG_SLOTS:
+        is_unnamed = pl.col(drug).is_null() & (pl.col(dose).cast(pl.Float64) > 0)
+        message = pl.lit(f"there is a {dose} but no {drug}. Fill it in on every row.")
+        rows = rows.with_columns(flag(is_unnamed, message))
+    # A bad row stops only itself, whichever plate it names.
+    findings.take_errors(rows.with_columns(plate=pl.lit(None, pl.String)))
+    return rows.filter(pl.col("_error").is_null())
+
+
+def _named(table: Table, settings: Settings) -> Table:
+    for ours, spellings in OTHER_SPELLINGS.items():
+        theirs = next((name for name in spellings if name in table.columns), None)
+        if theirs and ours not in table.columns:
+            place_column(table, ours, table.columns.pop(theirs))
+    table.constants = settings.constants | table.constants
+    given, place = {*table.columns, *table.constants}, table.block.sheet.file
+    if not table.block.lines:
+        raise InputError(Problem("there are no rows under the header.", place))
+    second = ["treatment_2", "dose_2"] if given & {"treatment_2", "dose_2"} else []
+    lacking = [name for name in ("treatment", "dose", *second) if name not in given]
+    if not given & set(RESPONSES):
+        lacking.append("viability_pct")
+    if lacking:
+        wanted = "viability_pct, inhibition_pct or cell_count" if lacking[0] in RESPONSES else None
+        message = (
+            f"there is no {wanted or lacking[0]} column among {listing(table.block.headers, 12)}. "
+            f"Name it in screen.yaml, as in columns: {{{lacking[0]}: THEIRS}}."
+        )
+        raise InputError(Problem(message, place))
+    return table
+
+
+def _parse_measurement(
+    rows: pl.DataFrame, name: str, file: InputFile, settings: Settings, findings: Findings
+) -> pl.DataFrame:
+    text = pl.col(name)
+    rows = parse_numbers(rows, text.str.strip_chars_end("% "), settings)
+    unread = rows.filter(
+        text.is_not_null() & pl.col("_number").is_null() & ~pl.col("_is_ambiguous")
+    )
+    if unread.height:
+        message = (
+            f"{name} is not a number in {counted(unread.height, 'row')}, from this line on, and "
+            f"is left out there: {listing(unread[name].unique(maintain_order=True).to_list(), 4)}."
+        )
+        findings.add(Problem(message, unread["_file"][0], unread["_line"][0], severity="warning"))
+    scale = getattr(file.source, "scale", "auto") if name in PERCENTAGES else "percent"
+    low, high = LOOKS_LIKE_FRACTIONS
+    if scale == "auto" and low < (rows["_number"].abs().quantile(0.95) or 0) < high:
+        message = (
+            f"{name} looks like fractions of 1, not percentages. Say which in screen.yaml: "
+            f"responses: {{file: {file.source.path}, scale: fraction}}, or scale: percent."
+        )
+        raise InputError(Problem(message, file.name))
+    number = pl.col("_number") * (100 if scale == "fraction" else 1)
+    return rows.with_columns(number.alias(name)).drop("_number", "_is_ambiguous")
+
+
+def _describe(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """An untreated row has no treatment; `_listed` keeps the drugs that it was listed under."""
+    for name in settings.split_by:
+        if name not in rows.columns:
+            hint = did_you_mean(name, rows.columns)
+            raise InputError(Problem(f"split_by: the responses have no {name}.{hint}", FILE_NAME))
+    controls = settings.controls
+    vehicles = [
+        c.treatment.lower() for c in (*controls.negative, *controls.reference) if not c.dose
+    ]
+    has_counts = pl.col("cell_count").is_not_null().any().over("_file")
+    rows = one_spelling(rows, "cell_line").with_columns(
+        split=describe_group(settings.split_by),
+        readout=pl.coalesce(
+            "readout", pl.when(has_counts).then(pl.lit("cell_count")), pl.lit("viability")
+        ),
+        time_h=pl.col("time_h").cast(pl.Float64),
+        _listed=listed_drugs(vehicles).list.join(" + "),
+        combination=combination_name(vehicles),
+    )
+    rows = pack_drugs(standardise_doses(rows), vehicles)
+    is_vehicle = pl.col("treatment").str.to_lowercase().is_in(vehicles) | (
+        pl.col("role") == "negative"
+    )
+    is_untreated = pl.col("_is_undosed") | is_vehicle.fill_null(False)
+    return rows.with_columns(pl.when(~is_untreated).then(pl.col(TREATMENT)))
+
+
+def _report_pooling(rows: pl.DataFrame, settings: Settings, findings: Findings) -> None:
+    """Another column that tells apparent replicates apart may mean separate experiments."""
+    known = {*LABELS, *NUMBERS, *CONDITION, *BOOKKEEPING, *settings.split_by, "combination"}
+    others = [name for name in rows.columns if name not in known and not name.startswith("_")]
+    treated = rows.drop_nulls("treatment")
+    # A column that differs on most rows is a measurement or a row number.
+    labels = [name for name in others if 1 < treated[name].n_unique() <= treated.height / 3]
+    if labels:
+        values = treated.group_by(*CONDITION, "combination").agg(pl.col(labels).n_unique())
+        if differing := [name for name in labels if (values[name] > 1).any()]:
+            message = (
+                f"rows that differ in {listing(differing)} are pooled as replicates. "
+                f"To keep them apart, add split_by: [{differing[0]}] to screen.yaml."
+            )
+            findings.add(Problem(message, severity="warning"))
