@@ -11,7 +11,7 @@ from screen_platform.analysis.viability.normalise import ENOUGH_NEGATIVES
 from screen_platform.problems import counted, listing
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.reasons import why_undefined
-from screen_platform.report.wording import context_name
+from screen_platform.report.wording import context_name, heading
 
 SCORE_NAMES = {
     "z_samples": "the robust Z-score to the samples",
@@ -30,10 +30,10 @@ def plate_methods(delivery: Delivery) -> dict[str, str]:
         ("Data", "normalised_wells", _data),
         ("Normalisation", "normalised_wells", _normalisation),
         ("Quality control", "plate_qc", _quality),
-        ("Scores", "well_scores", _scores),
-        ("Viability bins", "well_scores", _viability),
         ("Replicates", "replicate_agreement", _replicates),
         ("Outliers", "well_outliers", _outliers),
+        ("Viability bins", "well_scores", _viability),
+        ("Scores", "well_scores", _scores),
     )
 
 
@@ -47,8 +47,15 @@ def _paragraphs(delivery: Delivery, *steps: Step) -> dict[str, str]:
 
 
 def hit_rule(delivery: Delivery) -> str:
+    used = delivery.rows("hits").select(*CONTEXT, "score_name").unique().sort(CONTEXT)
+    scores = []
+    for name in _distinct(used["score_name"]):
+        contexts = used.filter(score_name=name).select(context_name()).to_series().to_list()
+        where = "" if len(contexts) == used.height else f" for {listing(contexts)}"
+        scores.append(f"The score{where} is {SCORE_NAMES[name]}.")
     rule = delivery.settings.hits
     return (
+        f"{' '.join(scores)} "
         f"A down hit has a mean score of −{rule.z:g} or less and a mean fold of "
         f"{rule.fold_below:g} or less; an up hit, a mean score of {rule.z:g} or more and a mean "
         f"fold of {rule.fold_above:g} or more."
@@ -61,7 +68,8 @@ def _distinct(values: pl.Series) -> list[str]:
 
 
 def _controls(wells: pl.DataFrame) -> str:
-    return listing(_distinct(wells.select(control_name()).to_series()))
+    name = pl.when(pl.col("treatment").is_null()).then(pl.lit("unnamed")).otherwise(control_name())
+    return listing(_distinct(wells.select(name).to_series()))
 
 
 def _data(delivery: Delivery) -> Iterator[str]:
@@ -142,10 +150,11 @@ def _scores(delivery: Delivery) -> Iterator[str]:
     scores, columns = delivery.rows("well_scores"), delivery.rows("normalised_wells").columns
     groups = [name for name in delivery.settings.scores.group_by if name in columns]
     groups = [name for name in groups if delivery.rows("normalised_wells")[name].count()]
-    within = ", ".join(["readout", *groups, *delivery.settings.split_by])
+    within = ", ".join(heading(name).lower() for name in ("readout", *groups))
+    within = ", ".join([within, *delivery.settings.split_by])
     definitions = {
-        "z_samples": f"Z to samples takes them from the sample wells of all plates, by {within}.",
-        "z_negative": "Z to negatives takes them from the plate's reference negative control.",
+        "z_samples": f"Z to samples takes both from all sample wells, by {within}.",
+        "z_negative": "Z to negatives takes both from the plate's reference negative control.",
         "b_score": "The B-score is the residual of a median polish of the plate's raw sample "
         "values, in MADs of those residuals.",
         "loess": "The LOESS value is the raw value less a local quadratic surface through the "
@@ -165,12 +174,7 @@ def _scores(delivery: Delivery) -> Iterator[str]:
 
 
 def _hits(delivery: Delivery) -> Iterator[str]:
-    used = delivery.rows("hits").select(*CONTEXT, "score_name").unique().sort(CONTEXT)
     yield "Each treatment and dose was judged on the mean of its usable replicate wells."
-    for name in _distinct(used["score_name"]):
-        contexts = used.filter(score_name=name).select(context_name()).to_series().to_list()
-        where = "" if len(contexts) == used.height else f" for {listing(contexts)}"
-        yield f"The score{where} is {SCORE_NAMES[name]}."
     yield hit_rule(delivery)
     yield "A treatment with no usable well is not tested, and one with no score is not scored."
 

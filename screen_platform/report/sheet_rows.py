@@ -1,7 +1,7 @@
 """A frame as the row XML of a worksheet, made by Polars rather than cell by cell.
 
-Cells carry no address, which the format allows: each follows the one before. Text is always an
-inline string, so it can never become a formula or a link.
+Cells carry no address, which the format allows: each follows the one before. Text always goes to
+the table of shared strings, so it can never become a formula or a link.
 """
 
 import re
@@ -14,43 +14,67 @@ import polars as pl
 LONGEST_TEXT = 32_767
 """In UTF-16 code units."""
 CUT_MARK = " [cut to fit the cell]"
-CELLS_PER_BATCH = 200_000
+CELLS_PER_BATCH = 300_000
 NEEDS_CARE = r"[\x00-\x1f&<>\ufffe\uffff]|_x[0-9A-Fa-f]{4}_"
 NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def row_xml(rows: pl.DataFrame, styles: Sequence[int], *, first_row: int) -> Iterator[bytes]:
-    """`styles` has the index of each column's cell format."""
-    for batch in rows.iter_slices(max(1, CELLS_PER_BATCH // rows.width)):
-        number = pl.int_range(first_row, first_row + batch.height)
-        cells = [
-            _cell(column, pl.nth(index), style).alias(str(index))
-            for index, (column, style) in enumerate(zip(batch, styles, strict=True))
-        ]
-        xml = BytesIO()
-        batch.select(
-            pl.format('<row r="{}">', number).alias("open"), *cells, close=pl.lit("</row>")
-        ).select(pl.concat_str(pl.all())).write_csv(
-            xml, include_header=False, quote_style="never", line_terminator=""
-        )
-        yield xml.getvalue()
-        first_row += batch.height
+class SharedStrings:
+    """The workbook's texts, which cells refer to by number."""
 
+    def __init__(self, xml: bytes) -> None:
+        """Continues the table that XlsxWriter began."""
+        self._start = re.sub(rb' count="\d+" uniqueCount="\d+"', b"", xml, count=1)
+        self._first = xml.count(b"<si>")
+        self._dtype = pl.Categorical(pl.Categories.random())
+        self._used = [pl.Series(dtype=self._dtype)]
 
-def _cell(column: pl.Series, value: pl.Expr, style: int) -> pl.Expr:
-    start = f'<c s="{style}"' if style else "<c"
-    if column.dtype == pl.Boolean:
-        cell = pl.format(start + ' t="b"><v>{}</v></c>', value.cast(pl.Int8))
-    elif column.dtype.is_numeric():
-        cell = pl.format(start + "><v>{}</v></c>", value)
-    else:
-        texts, value = column.cast(pl.String).unique(), value.cast(pl.String)
+    def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With a number in place of each text."""
+        rows = rows.with_columns(pl.col(pl.String).cast(self._dtype))
+        self._used += [column for column in rows if column.dtype == self._dtype]
+        return rows.with_columns(pl.col(self._dtype).to_physical() + self._first)
+
+    def xml(self) -> Iterator[bytes]:
+        used = pl.concat(self._used).unique().drop_nulls()
+        numbers = used.to_physical()
+        size = numbers.sort()[-1] + 1 if len(used) else 0
+        texts = pl.repeat("", size, eager=True).scatter(numbers, used.cast(pl.String))
         is_awkward = texts.str.contains(NEEDS_CARE) | (texts.str.len_bytes() > LONGEST_TEXT)
         if awkward := {text: _escaped(text) for text in texts.filter(is_awkward)}:
-            value = value.replace(awkward)
-        space = ' xml:space="preserve"' if texts.str.contains(r"^\s|\s$|\n").any() else ""
-        cell = pl.format(f'{start} t="inlineStr"><is><t{space}>{{}}</t></is></c>', value)
-    return cell.fill_null("<c/>")
+            texts = texts.replace(awkward)
+        item = pl.format('<si><t xml:space="preserve">{}</t></si>', pl.first())
+        yield self._start.removesuffix(b"</sst>")
+        for batch in texts.to_frame().iter_slices(CELLS_PER_BATCH):
+            yield _run_together(batch.select(item))
+        yield b"</sst>"
+
+
+def row_xml(
+    rows: pl.DataFrame, styles: Sequence[int], strings: SharedStrings, *, first_row: int
+) -> Iterator[bytes]:
+    """`styles` has the index of each column's cell format."""
+    values, pieces = {}, [pl.lit('<row r="'), pl.col("row"), pl.lit('">')]
+    for index, (column, style) in enumerate(zip(rows, styles, strict=True)):
+        start, name = f'<c s="{style}"' if style else "<c", str(index)
+        if column.dtype == pl.Boolean:
+            start, values[name] = f'{start} t="b"', pl.nth(index).cast(pl.Int8)
+        elif column.dtype.is_numeric():
+            values[name] = pl.nth(index)
+        else:
+            start, values[name] = f'{start} t="s"', pl.nth(index).cast(pl.String)
+        cell = [pl.lit(f"{start}><v>"), pl.col(name), pl.lit("</v></c>")]
+        pieces += [pl.concat_str(cell).fill_null("<c/>")] if column.has_nulls() else cell
+    line = pl.concat_str(*pieces, pl.lit("</row>"))
+    numbered = strings.numbered(rows.select(**values)).with_row_index("row", first_row)
+    for batch in numbered.iter_slices(max(1, CELLS_PER_BATCH // rows.width)):
+        yield _run_together(batch.select(line))
+
+
+def _run_together(lines: pl.DataFrame) -> bytes:
+    text = BytesIO()
+    lines.write_csv(text, include_header=False, quote_style="never", line_terminator="")
+    return text.getvalue()
 
 
 def _escaped(text: str) -> str:

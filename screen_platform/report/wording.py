@@ -20,7 +20,7 @@ HEADINGS = {
     "z_negative": "Z to negatives",
     "b_score": "B-score",
     "viability_bin": "Viability",
-    "is_unreliable": "Reliability",
+    "is_unreliable": "Unreliable",
     "z_prime": "Z′",
     "robust_z_prime": "Robust Z′",
     "z_prime_grade": "Z′ grade",

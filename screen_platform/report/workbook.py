@@ -18,7 +18,7 @@ from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Listing, is_figure
 from screen_platform.report.privacy import without_folders
 from screen_platform.report.sections.records import listings_around
-from screen_platform.report.sheet_rows import row_xml
+from screen_platform.report.sheet_rows import SharedStrings, row_xml
 from screen_platform.report.summary import summarise
 from screen_platform.report.summary_sheet import INK, RED, write_summary_sheet
 
@@ -26,6 +26,7 @@ MOST_ROWS = 1_048_575
 """Excel's limit, less the header."""
 ZIP64_CELLS = 30_000_000
 """A sheet of more cells may pass 2 GB. Smaller ones avoid ZIP64, which some readers refuse."""
+STRINGS = "xl/sharedStrings.xml"
 ROUNDED = "[>=1000]0;[<=-1000]-0;0.000"
 AROUND_ONE = {"fold", "inhibition_pct", "score", "z_samples", "z_negative", "b_score", "pc1", "pc2"}
 """Figures whose fourth decimal never matters, unlike that of a p-value, a dose or a raw value."""
@@ -59,13 +60,16 @@ def write_workbook(delivery: Delivery, path: str | os.PathLike[str]) -> None:
 
     parts = {f"xl/worksheets/sheet{n}.xml": sheet.rows for n, sheet in enumerate(sheets, start=2)}
     with ZipFile(frame) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as target:
+        strings = SharedStrings(source.read(STRINGS))
         for name in source.namelist():
-            if (rows := parts.get(name)) is None:
+            if (rows := parts.get(name)) is not None:
+                is_huge = rows.height * rows.width > ZIP64_CELLS
+                with target.open(name, "w", force_zip64=is_huge) as part:
+                    _write_behind(part, _filled(source.read(name), rows, strings, header, rounded))
+            elif name != STRINGS:
                 target.writestr(name, source.read(name))
-                continue
-            is_huge = rows.height * rows.width > ZIP64_CELLS
-            with target.open(name, "w", force_zip64=is_huge) as part:
-                _write_behind(part, _filled(source.read(name), rows, header, rounded))
+        with target.open(STRINGS, "w") as part:
+            _write_behind(part, strings.xml())
 
 
 def _sheets(delivery: Delivery, listings: list[Listing]) -> Iterator[Sheet]:
@@ -99,14 +103,16 @@ def _lay_out(worksheet: Any, rows: pl.DataFrame, header: Any, rounded: Any) -> N
         worksheet.set_column(index, index, width, rounded if _is_rounded(column) else None)
 
 
-def _filled(xml: bytes, rows: pl.DataFrame, header: Any, rounded: Any) -> Iterator[bytes]:
+def _filled(
+    xml: bytes, rows: pl.DataFrame, strings: SharedStrings, header: Any, rounded: Any
+) -> Iterator[bytes]:
     before, after = re.split(rb"<sheetData>.*</sheetData>", xml)
     extent = f'<dimension ref="A1:{xl_rowcol_to_cell(rows.height, rows.width - 1)}"/>'
     yield re.sub(rb"<dimension [^>]*>", extent.encode(), before) + b"<sheetData>"
     names = pl.DataFrame([rows.columns], orient="row")
-    yield from row_xml(names, [header.xf_index] * rows.width, first_row=1)
+    yield from row_xml(names, [header.xf_index] * rows.width, strings, first_row=1)
     styles = [rounded.xf_index if _is_rounded(column) else 0 for column in rows]
-    yield from row_xml(rows, styles, first_row=2)
+    yield from row_xml(rows, styles, strings, first_row=2)
     yield b"</sheetData>" + after
 
 

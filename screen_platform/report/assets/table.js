@@ -17,15 +17,17 @@ const badge = (text, tone = TONES.get(text) ?? "", title = null) =>
   element("span", { class: `badge ${tone}`, title }, text);
 
 async function showTable(holder, name) {
-  new Table(holder, COLUMNS[name]).show(await load(name));
+  // What is unfolded at first is worth its paper.
+  const paperRows = holder.closest("details:not([open])") ? null : 120;
+  new Table(holder, COLUMNS[name], { paperRows }).show(await load(name));
 }
 
 class Table {
   /**
    * `cells` maps a column to a function from a row to its content. `onPick` gets the row that is
-   * clicked, and `onPage` the rows in view whenever they change.
+   * clicked, and `onPage` the rows in view whenever they change. `paperRows` are printed.
    */
-  constructor(holder, columns, { cells = new Map(), pageRows = PAGE_ROWS, onPick, onPage } = {}) {
+  constructor(holder, columns, { cells = new Map(), pageRows = PAGE_ROWS, paperRows, onPick, onPage } = {}) {
     Object.assign(this, { cells, pageRows, onPick, onPage, order: null, allColumns: columns });
     this.columns = columns.filter((column) => !column.isDetail);
     this.details = columns.filter((column) => column.isDetail);
@@ -39,6 +41,10 @@ class Table {
     const head = element("thead", {}, element("tr", {}, opener, this.headers));
     const scroller = element("div", { class: "scroller" }, element("table", {}, head, this.body));
     holder.append(this.toolbar, scroller, this.pager);
+    if (paperRows) {
+      addEventListener("beforeprint", () => this.turnTo(0, paperRows));
+      addEventListener("afterprint", () => this.turnTo(0));
+    }
   }
 
   /** `keep` takes a row's index. `whenEmpty` gives what stands in for no rows. */
@@ -88,8 +94,8 @@ class Table {
     });
   }
 
-  turnTo(first) {
-    const shown = this.rows.slice(first, first + this.pageRows);
+  turnTo(first, count = this.pageRows) {
+    const shown = this.rows.slice(first, first + count);
     const nothing = () => this.wideRow("nothing", this.whenEmpty());
     const rows = shown.map((i) => rowAt(this.data, i));
     const lines = rows.map((row) => this.line(row));
@@ -98,7 +104,7 @@ class Table {
     const turn = (text, to, disabled) =>
       element("button", { type: "button", disabled, onclick: () => this.turnTo(to) }, text);
     const range = `${formatCount(first + 1)}–${formatCount(last)} of `;
-    const isPaged = total > this.pageRows;
+    const isPaged = total > count;
     this.pager.replaceChildren(element("span", {}, isPaged && range, counted(total, "row")));
     if (isPaged) {
       this.pager.append(
@@ -162,6 +168,7 @@ class Table {
     if (typeof value === "boolean") return value ? "yes" : "no";
     if (column.isFigure) return column.isCount ? formatCount(value) : formatNumber(value);
     if (column.name === "sha256") return element("code", {}, value);
+    if (column.isNumber) return `${Number(value.toPrecision(7))}`;
     return GRADED.has(column.name) ? badge(value) : `${value}`;
   }
 }

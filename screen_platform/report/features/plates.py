@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from screen_platform.analysis.viability.verdicts import VERDICTS
 from screen_platform.problems import counted, listing
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.feature import Feature, Finding, Overview, Tile, Tone
 from screen_platform.report.methods import plate_methods
 from screen_platform.report.section import Section
 from screen_platform.report.sections import quality, wells
-from screen_platform.report.wording import verb
+from screen_platform.report.wording import context_name, verb
+from screen_platform.tables.columns import VERDICTS
 
+AXIS = ("plate_axis",)
 NOT_ANALYSED: dict[str, tuple[Tone, str]] = {
     "rejected": ("fail", "rejected"),
     "waiting": ("warn", "waiting for a plate map or list entry"),
@@ -39,7 +40,7 @@ def _overview(delivery: Delivery) -> Overview:
 def _by_verdict(plate_qc: pl.DataFrame) -> dict[str, list[str]]:
     """Each plate under its worst verdict."""
     verdict = pl.col("verdict").cast(pl.Enum(VERDICTS))
-    worst = plate_qc.group_by("plate").agg(verdict.max()).sort("plate")
+    worst = plate_qc.group_by("plate", maintain_order=True).agg(verdict.max())
     return {name: worst.filter(verdict=name)["plate"].to_list() for name in VERDICTS}
 
 
@@ -72,6 +73,10 @@ def _on_quality(delivery: Delivery, plates: dict[str, list[str]]) -> Iterator[Fi
     if names := plates["warn"]:
         text = f"{counted(len(names), 'plate')} with a warning: {listing(names)}."
         yield Finding("warn", text, "quality")
+    pooled = delivery.rows("screen_qc").filter("is_top_dose", z_prime_grade="unacceptable")
+    if groups := pooled.select(context_name("score_group")).to_series().unique().sort().to_list():
+        text = f"Pooled over plates, the controls do not separate for {listing(groups)}."
+        yield Finding("warn", text, "quality")
     if n := delivery.rows("plate_qc").filter(pl.col("z_prime").is_null())["plate"].n_unique():
         text = f"Z′ is undefined on {counted(n, 'plate')}, whose verdict rests on the other checks."
         yield Finding("info", text, "quality")
@@ -84,9 +89,9 @@ FEATURE = Feature(
     ("plate_status",),
     [
         Section("heat_maps", "Heat maps", wells.heat_maps, is_quality=True),
-        Section("quality", "Quality control", quality.verdicts, is_quality=True),
+        Section("quality", "Quality control", quality.verdicts, is_quality=True, uses=AXIS),
         Section("distributions", "Distributions", quality.distributions, is_quality=True),
-        Section("dot_plots", "Values by plate", wells.dot_plots, is_quality=True),
+        Section("dot_plots", "Values by plate", wells.dot_plots, is_quality=True, uses=AXIS),
         Section("replicates", "Replicates", quality.replicates, is_quality=True),
         Section("outliers", "Outliers", quality.outliers, is_quality=True),
     ],

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from screen_platform.analysis.keys import CONTEXT
+from screen_platform.analysis.keys import CONTEXT, TREATMENT
 from screen_platform.analysis.labels import joined
 from screen_platform.analysis.viability.hits import SCORES
 from screen_platform.problems import counted
@@ -16,6 +16,10 @@ from screen_platform.report.methods import hit_methods, hit_rule
 from screen_platform.report.reasons import why_undefined
 from screen_platform.report.section import Content, Section, table
 from screen_platform.report.wording import context_name
+from screen_platform.tables import TABLES
+from screen_platform.tables.columns import annotation_columns
+
+ANNOTATIONS_IN_VIEW = 2
 
 
 def _ranked(delivery: Delivery) -> pl.DataFrame:
@@ -38,7 +42,7 @@ HITS = Listing(
     "Hits",
     ("hits",),
     _ranked,
-    first=("treatment", "dose", "dose_unit", "gene", "status"),
+    first=(*TREATMENT, "gene", "status"),
     descriptions={"note": "Why a figure is undefined."},
 )
 
@@ -46,17 +50,28 @@ HITS = Listing(
 def _section(delivery: Delivery) -> Content:
     hits = delivery.rows("hits")
     details = [*SCORES, "inhibition_pct", "score_name", "direction", "is_hit", "wells", "note"]
-    if not hits["is_unreliable"].any():
-        details.append("is_unreliable")
-    tables = table(delivery, HITS, details=details)
+    # An annotation that is the same throughout tells no treatment from another.
+    annotations = annotation_columns(hits, TABLES["hits"])
+    in_view = [name for name in annotations if hits[name].n_unique() > 1][:ANNOTATIONS_IN_VIEW]
     contexts = {name: hits[name].unique().sort().to_list() for name in CONTEXT}
+    details += ["is_unreliable", *(name for name in annotations if name not in in_view)]
+    details += [name for name, values in contexts.items() if len(values) == 1]
+    tables = table(delivery, HITS, details=details)
+    counts = _counts(hits)
     text = {
         "rule": hit_rule(delivery),
-        "counts": _counts(hits),
+        "counts": counts,
+        "columns": _count_columns(counts),
         "filters": {name: values for name, values in contexts.items() if len(values) > 1},
     }
     # The hits are a block of their own, so that opening the page unpacks only them.
     return Content(text, {"only_hits": tables["hits"].rows.filter("is_hit")}, tables)
+
+
+def _plot(delivery: Delivery) -> Content | None:
+    """Draws the hit table's rows."""
+    has_scores = delivery.rows("hits")["is_hit"].count()
+    return Content({"rule": delivery.settings.hits.model_dump()}) if has_scores else None
 
 
 def _counts(hits: pl.DataFrame) -> list[dict[str, Any]]:
@@ -79,6 +94,13 @@ def _counts(hits: pl.DataFrame) -> list[dict[str, Any]]:
     )
 
 
+def _count_columns(counts: list[dict[str, Any]]) -> dict[str, str]:
+    rare = {"unreliable": "Unreliable hits", "not_tested": "Not tested", "not_scored": "Not scored"}
+    return {"treatments": "Tests", "down": "Down hits", "up": "Up hits", "inactive": "Inactive"} | {
+        name: label for name, label in rare.items() if any(row[name] for row in counts)
+    }
+
+
 def _overview(delivery: Delivery) -> Overview:
     hits = delivery.rows("hits")
     counts, findings = _counts(hits), list(_cautions(hits))
@@ -89,6 +111,8 @@ def _overview(delivery: Delivery) -> Overview:
     down, up = (sum(row[direction] for row in counts) for direction in ("down", "up"))
     tiles = [Tile("Down hits", down, "down"), Tile("Up hits", up, "up")]
     headline = f"{counted(down + up, 'hit')}." if down + up else "No hits."
+    if (n := hits.filter("is_hit").n_unique(TREATMENT[::3])) < down + up:
+        headline = f"{counted(down + up, 'hit')} from {counted(n, 'treatment')}."
     return Overview(headline, findings, tiles, lines)
 
 
@@ -103,7 +127,11 @@ def _cautions(hits: pl.DataFrame) -> Iterator[Finding]:
     is_hit, status = pl.col("is_hit"), pl.col("status")
     cautions = [
         (is_hit & (pl.col("qc_verdict") == "fail"), "hit", "with a well on a failed plate"),
-        (is_hit & pl.col("is_unreliable"), "hit", "unreliable: a second readout in dying cells"),
+        (
+            is_hit & pl.col("is_unreliable"),
+            "hit",
+            "marked unreliable, being measured in dying cells",
+        ),
         (status == "not tested", "test", "without a usable well: not tested, rather than inactive"),
         (status == "not scored", "test", "without a score: not scored, rather than inactive"),
     ]
@@ -112,4 +140,10 @@ def _cautions(hits: pl.DataFrame) -> Iterator[Finding]:
             yield Finding("warn", f"{counted(n, noun)} {caution}.", "hits")
 
 
-FEATURE = Feature(("hits",), [Section("hits", "Hits", _section)], [HITS], hit_methods, _overview)
+FEATURE = Feature(
+    ("hits",),
+    [Section("hits", "Hits", _section), Section("hit_plot", "Ranking", _plot)],
+    [HITS],
+    hit_methods,
+    _overview,
+)

@@ -1,9 +1,11 @@
 section("distributions", async (node) => {
   const groupName = (row) => contextName({ ...row, readout: null }) || "All plates";
+  const roles = Object.keys(ROLE_COLOURS);
+  const byRole = (a, b) => roles.indexOf(a.role) - roles.indexOf(b.role);
 
   await drawChosenGroup(node, await loadRows("fold_distributions"), ["readout"], (rows) => {
     const groups = [...new Set(rows.map(groupName))].sort(naturalOrder);
-    const traces = [...groupBy(rows, ["role"]).values()].map((boxes) => {
+    const traces = [...groupBy(rows.toSorted(byRole), ["role"]).values()].map((boxes) => {
       const of = (name) => boxes.map((box) => box[name]);
       const { role } = boxes[0];
       return {

@@ -1,5 +1,4 @@
 section("dot_plots", async (node) => {
-  const MOST_TICKS = 30;
   const GOLDEN = 0.618034;
   const reads = (await loadRows("reads")).filter((read) => read.role.some((role) => role !== "empty"));
 
@@ -10,9 +9,6 @@ section("dot_plots", async (node) => {
     const position = plates.flatMap((read, index) => read.well.map(() => index));
     // Spreads a plate's wells evenly across its strip, and the same way every time.
     const x = position.map((index, i) => index + 0.7 * (((i * GOLDEN) % 1) - 0.5));
-    const step = Math.ceil(plates.length / MOST_TICKS);
-    const tickvals = [...plates.keys()].filter((index) => index % step === 0);
-    const ticktext = tickvals.map((index) => plotText(plates[index].plate));
 
     for (const [name, title] of [["value", "Raw value"], ["fold", "Fold change"]]) {
       const y = of(name);
@@ -24,7 +20,7 @@ section("dot_plots", async (node) => {
           describe: (i) => [`${plates[position[i]].plate} ${well[i]}`, treatment[i], `${title} ${formatNumber(y[i])}`],
           name: kind,
           colour,
-          size: kind === "sample" ? 4 : 5,
+          size: (kind === "sample" ? 4 : 5) + (plates.length < 5 ? 2 : 0),
           grid: [300, 80],
         }),
       );
@@ -32,7 +28,7 @@ section("dot_plots", async (node) => {
       const nothing = { text: `${title} is undefined on these plates`, xref: "paper", yref: "paper", showarrow: false };
       await plot(node, name, drawn, {
         showlegend: true,
-        xaxis: axis("Plate", { tickvals, ticktext, showgrid: false, range: [-0.6, plates.length - 0.4] }),
+        xaxis: plateAxis(plates.map((read) => read.plate)),
         yaxis: axis(title, { rangemode: "tozero", visible: drawn.length > 0 }),
         shapes: name === "fold" && drawn.length ? [level(1)] : [],
         annotations: drawn.length ? [] : [nothing],

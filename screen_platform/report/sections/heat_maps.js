@@ -16,6 +16,10 @@ section("heat_maps", async (node) => {
   const byReadout = [...groupBy(reads.filter(isShown), ["readout"]).values()];
   const chosenReads = chooser(toolbar, "Readout", byReadout.map((rs) => [rs[0].readout, rs]), drawWalls);
   const measure = chooser(toolbar, "Colour by", [["Fold change", "fold"], ["Raw value", "value"]], drawWalls);
+  const views = [["All", null], ["Failed", "fail"], ["With a warning", "warn"]].filter(
+    ([, verdict]) => !verdict || verdictRows.some((row) => row.verdict === verdict),
+  );
+  const onlyVerdict = chooser(toolbar, "Plates", views, drawWalls);
   let selected = null;
 
   function scaleOf(read) {
@@ -53,19 +57,23 @@ section("heat_maps", async (node) => {
     scaleLegend(scale, ["0", `median ${formatNumber(scale.middle)}`, `max ${formatNumber(scale.high)}`]);
 
   async function drawWalls() {
-    const [shown, name] = [chosenReads(), measure()];
+    const shown = chosenReads().filter((read) => !onlyVerdict() || worstOf(read) === onlyVerdict());
     const walls = node.querySelector(".walls");
     const buttons = new Map();
     walls.replaceChildren();
+    if (!shown.length) {
+      walls.append(element("p", { class: "caption" }, "No such plate in this readout."));
+      return node.querySelector(".plate-detail").replaceChildren();
+    }
     for (const group of groupBy(shown, ["cell_line", "time_h"]).values()) {
       const wall = element("div", { class: "wall" });
-      const title = element("h3", {}, contextName(group[0]));
+      const title = element("h3", {}, contextName(group[0]), " ", element("small", {}, counted(group.length, "plate")));
       walls.append(element("div", { class: "wall-title" }, title, legend(scaleOf(group[0]))), wall);
       for (const read of group.sort((a, b) => naturalOrder(a.plate, b.plate))) {
         buttons.set(read, wall.appendChild(thumbnail(read)));
         // A large screen must not freeze the page, and may be overtaken by another choice.
         if (buttons.size % 100 === 0) await new Promise((resume) => setTimeout(resume));
-        if (!wall.isConnected || name !== measure()) return;
+        if (!wall.isConnected) return;
       }
     }
     const same = (read) => ["plate", "cell_line", "time_h"].every((key) => read[key] === selected?.[key]);

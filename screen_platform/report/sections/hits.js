@@ -6,12 +6,15 @@ section("hits", async (node) => {
     ["Not tested or not scored", { block: "hits", column: "is_hit", values: [null] }],
     ["All treatments", { block: "hits" }],
   ];
-  const status = (row) => (row.is_hit ? badge(`${row.direction} hit`, row.direction) : badge(row.status));
-  const reliability = (row) =>
-    row.is_unreliable ? badge("unreliable", "warn", "A second readout in dying cells") : "";
+  const status = (row) =>
+    element(
+      "span",
+      {},
+      row.is_hit ? badge(`${row.direction} hit`, row.direction) : badge(row.status),
+      row.is_unreliable && [" ", badge("unreliable", "warn", "Measured in dying cells")],
+    );
   const holder = node.querySelector("#hit-table");
-  const cells = new Map(Object.entries({ status, is_unreliable: reliability }));
-  const table = new Table(holder, COLUMNS.hits, { cells, pageRows: 20 });
+  const table = new Table(holder, COLUMNS.hits, { cells: new Map([["status", status]]), paperRows: 600 });
 
   const view = chooser(table.toolbar, "Show", VIEWS, show);
   const filters = Object.entries(JSON.parse(holder.dataset.filters)).map(([name, values]) => {

@@ -8,6 +8,7 @@ from screen_platform.analysis.viability.replicates import replicate_pairs
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Listing
 from screen_platform.report.section import Content, table
+from screen_platform.report.wording import heading
 
 
 def _plate_verdicts(delivery: Delivery) -> pl.DataFrame:
@@ -22,7 +23,12 @@ SCREEN_QC = Listing("Screen QC", ("screen_qc",))
 SCREEN_CONTROLS = Listing("Screen controls", ("screen_controls",))
 DISTRIBUTIONS = Listing("Fold distributions", ("fold_distributions",))
 AGREEMENT = Listing("Replicate agreement", ("replicate_agreement",))
-OUTLIERS = Listing("Robust PCA", ("well_outliers",))
+OUTLIERS = Listing(
+    "Outlier wells",
+    ("well_outliers",),
+    lambda delivery: delivery.rows("well_outliers").filter("is_outlier").drop("is_outlier"),
+    about="One row per sample well that robust PCA flags.",
+)
 DETAILS = {
     PLATE_QC: [
         *("flags", "robust_z_prime", "ssmd", "z_prime_grade"),
@@ -40,8 +46,19 @@ def verdicts(delivery: Delivery) -> Content | None:
     tables = {}
     for listing, details in DETAILS.items():
         tables |= table(delivery, listing, details=details)
-    failed = delivery.rows("plate_qc").filter(verdict="fail").sort("plate", maintain_order=True)
-    return Content({"failed": failed.to_dicts()}, tables=tables) if tables else None
+    plates, qc = delivery.rows("plate_qc"), delivery.settings.qc
+    limits = {
+        "z_prime": [qc.z_prime_fail, qc.z_prime_warn],
+        "positive_fold": [] if plates["z_prime"].count() else [qc.failed_positive_fold],
+        "negative_cv_pct": [qc.cv_warn_pct, qc.cv_fail_pct],
+    }
+    measures = [
+        {"name": name, "title": heading(name), "limits": levels}
+        for name, levels in limits.items()
+        if plates[name].count() and plates["plate"].n_unique() > 1
+    ]
+    text = {"failed": plates.filter(verdict="fail").to_dicts(), "measures": measures}
+    return Content(text, tables=tables) if tables else None
 
 
 def distributions(delivery: Delivery) -> Content | None:
@@ -84,10 +101,5 @@ def outliers(delivery: Delivery) -> Content | None:
         "n_flagged": assessed["is_outlier"].sum(),
         "n_unassessed": delivery.rows("well_outliers").height - assessed.height,
     }
-    flagged = table(
-        delivery,
-        OUTLIERS,
-        where=pl.col("is_outlier"),
-        details=["is_outlier", "compared_over", "note"],
-    )
+    flagged = table(delivery, OUTLIERS, details=["compared_over"])
     return Content(text, {"pca_points": points}, flagged)
