@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP
+from screen_platform.analysis.dose_response.reads import endpoint_reads
+from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP, READING
 from screen_platform.analysis.labels import describe_group
 from screen_platform.analysis.viability import normalise as folds
 from screen_platform.analysis.viability import replicates
@@ -14,9 +15,10 @@ from screen_platform.analysis.viability.distributions import box_plots
 from screen_platform.analysis.viability.hits import SCORES, call_hits
 from screen_platform.analysis.viability.outliers import find_outliers
 from screen_platform.analysis.viability.scores import score_wells
+from screen_platform.analysis.viability.time_courses import compared_reads
 from screen_platform.analysis.viability.verdicts import judge_plates
 from screen_platform.results import remarks
-from screen_platform.results.graph import result
+from screen_platform.results.graph import result, shared
 from screen_platform.screen.layout import annotation_name
 from screen_platform.screen.settings import Hits, Outliers, Qc, Scores, Viability
 from screen_platform.tables import quality, records
@@ -49,8 +51,15 @@ def normalised_wells(wells: pl.DataFrame, normalise: str) -> pl.DataFrame:
     headline=("Plate QC", remarks.sum_up_verdicts),
     pictured="z_prime",
 )
-def plate_qc(normalised_wells: pl.DataFrame, qc: Qc) -> pl.DataFrame:
-    return judge_plates(normalised_wells, qc)
+def plate_qc(normalised_wells: pl.DataFrame, qc: Qc, endpoint_h: float | None) -> pl.DataFrame:
+    return judge_plates(normalised_wells, qc, endpoint_h)
+
+
+@shared
+def endpoint_wells(normalised_wells: pl.DataFrame, endpoint_h: float | None) -> pl.DataFrame:
+    """What is compared across plates: of time courses, the chosen reads under shared times."""
+    reads = compared_reads(normalised_wells, endpoint_h)
+    return endpoint_reads(normalised_wells, reads, share_times=True)
 
 
 @result(records.DECISIONS, group="records")
@@ -69,8 +78,8 @@ def plate_control_pairs(plate_controls: pl.DataFrame, qc: Qc) -> pl.DataFrame:
 
 
 @result(quality.SCREEN_CONTROLS, group="quality", pictured="cv_pct")
-def screen_controls(normalised_wells: pl.DataFrame, scores: Scores, qc: Qc) -> pl.DataFrame:
-    wells = _with_score_group(normalised_wells, scores)
+def screen_controls(endpoint_wells: pl.DataFrame, scores: Scores, qc: Qc) -> pl.DataFrame:
+    wells = _with_score_group(endpoint_wells, scores)
     return summarise_controls(wells, by=quality.SCREEN_GROUP, of="fold", limits=qc)
 
 
@@ -80,15 +89,13 @@ def screen_qc(screen_controls: pl.DataFrame, qc: Qc) -> pl.DataFrame:
 
 
 @result(quality.FOLD_DISTRIBUTIONS, group="quality", pictured="median")
-def fold_distributions(normalised_wells: pl.DataFrame, scores: Scores) -> pl.DataFrame:
-    return box_plots(
-        _with_score_group(normalised_wells, scores), by=[*quality.SCREEN_GROUP, "role"]
-    )
+def fold_distributions(endpoint_wells: pl.DataFrame, scores: Scores) -> pl.DataFrame:
+    return box_plots(_with_score_group(endpoint_wells, scores), by=[*quality.SCREEN_GROUP, "role"])
 
 
 @result(quality.REPLICATE_AGREEMENT, group="quality", pictured="pearson_r")
-def replicate_agreement(normalised_wells: pl.DataFrame) -> pl.DataFrame:
-    return replicates.replicate_agreement(normalised_wells)
+def replicate_agreement(endpoint_wells: pl.DataFrame) -> pl.DataFrame:
+    return replicates.replicate_agreement(endpoint_wells)
 
 
 @result(schemas.WELL_OUTLIERS, group="quality", pictured="score_distance")
@@ -120,11 +127,18 @@ def hits(
     untested_wells: pl.DataFrame,
     hits: Hits,
     viability: Viability,
+    endpoint_h: float | None,
 ) -> pl.DataFrame:
     # Both tables have the same rows in the same order.
     scored = normalised_wells.hstack(well_scores[SCORES])
     annotation = ["gene", *annotation_columns(normalised_wells, schemas.NORMALISED_WELLS)]
-    called = call_hits(scored, untested_wells, plate_qc, annotation=annotation, **dict(hits))
+    planned = pl.concat([normalised_wells[READING], untested_wells[READING]])
+    reads = compared_reads(planned, endpoint_h)
+    scored, untested = (
+        endpoint_reads(w, reads, share_times=True) for w in (scored, untested_wells)
+    )
+    verdicts = endpoint_reads(plate_qc, reads, share_times=True)
+    called = call_hits(scored, untested, verdicts, annotation=annotation, **dict(hits))
     return with_viability(
         called, same_cells=[key for key in CONDITION if key != "readout"], **dict(viability)
     )

@@ -79,7 +79,7 @@ def _own_files(folder: Path, settings: Settings) -> tuple[list[InputFile], list[
             problems += _absent(folder, kind, source)
         for path, is_named in paths or []:
             name = _shown(path, folder)
-            if is_named or path.suffix.lower() in SUFFIXES:
+            if is_named or kind == "feature_sets" or path.suffix.lower() in SUFFIXES:
                 found.setdefault(path, InputFile(kind, path, name, source))
             elif path not in found:
                 message = "not read, as it is not a table. If it is one, name it in screen.yaml."

@@ -16,6 +16,7 @@ from screen_platform.screen import completeness
 from screen_platform.screen.annotations import annotate, read_annotations
 from screen_platform.screen.decisions import apply_masks, excluded_plates, read_decisions
 from screen_platform.screen.descriptions import parse_constants
+from screen_platform.screen.doses import with_time0_roles
 from screen_platform.screen.files import WITHOUT_PLATES, InputFile, find_files, natural_order
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout import (
@@ -137,7 +138,8 @@ def _load_plates(
     wells = _describe(readings, plate_list, maps, settings, findings)
     wells = annotate(wells, library, settings, findings)
     wells = share_plate_context(wells.with_columns(pl.col("time_h").cast(pl.Float64)))
-    wells = with_split(assign_roles(wells, settings.controls, findings), settings)
+    wells = with_time0_roles(assign_roles(wells, settings.controls, findings))
+    wells = with_split(wells, settings)
     wells = completeness.reject_duplicates(wells, findings)
     completeness.report_gaps(wells, findings)
     completeness.report_missing_units(wells, findings)

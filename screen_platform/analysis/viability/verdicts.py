@@ -1,11 +1,12 @@
 """One verdict per plate, from its controls, its patterns and its handling."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import chain
 
 import polars as pl
 
+from screen_platform.analysis.dose_response.reads import align_reads
 from screen_platform.analysis.groups import group_ids, looked_up
 from screen_platform.analysis.keys import CONDITION, PLATE_GROUP
 from screen_platform.analysis.viability.controls import (
@@ -17,12 +18,15 @@ from screen_platform.analysis.viability.design import is_dose_series
 from screen_platform.analysis.viability.findings import FAIL, PASS, VERDICTS, WARN, Finding, figure
 from screen_platform.analysis.viability.handling import find_dead_wells, find_rotations
 from screen_platform.analysis.viability.patterns import find_patterns, with_level
+from screen_platform.analysis.viability.time_courses import other_reads
 
 ACTIVATOR_FOLD = 1.5
 """A positive control that usually reaches this fold is not expected to kill."""
 
 
-def judge_plates(wells: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
+def judge_plates(
+    wells: pl.DataFrame, limits: Thresholds, endpoint_h: float | None = None
+) -> pl.DataFrame:
     """A row per plate group. It takes the whole screen, as some faults show only across plates."""
     role, is_usable = pl.col("role"), pl.col("signal").is_not_null()
     wells = wells.with_columns(
@@ -63,6 +67,7 @@ def judge_plates(wells: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
         find_patterns(wells, smallest_effect=limits.spatial_effect),
         _gaps(groups, worst),
     )
+    rounds = other_reads(groups, align_reads(wells, endpoint_h=endpoint_h))
     summaries = controls.group_by("_group").agg(
         negative_cv_pct=pl.col("cv_pct").filter(role == "negative").max(),
         positive_fold=pl.col("fold").filter(role == "positive", "is_top_dose").min(),
@@ -71,8 +76,27 @@ def judge_plates(wells: pl.DataFrame, limits: Thresholds) -> pl.DataFrame:
     return groups.with_columns(
         *looked_up(groups, summaries, ["_group"]),
         *looked_up(groups, separations, ["_group"]),
-        *_verdicts(groups["_group"], findings),
+        *_verdicts(groups["_group"], _excused(list(findings), rounds)),
     )
+
+
+def _excused(findings: list[Finding], rounds: Mapping[int, Hashable]) -> Iterator[Finding]:
+    """Away from a time course's endpoint, what most plates show then is no fault of one.
+
+    A positive control, above all, takes time to act.
+    """
+    n_groups = Counter(rounds.values())
+    n_flagged = Counter(
+        (rounds.get(group), flag) for group, flag in {(f.group, f.flag) for f in findings}
+    )
+    for finding in findings:
+        read = rounds.get(finding.group)
+        if read and finding.flag and n_flagged[read, finding.flag] > n_groups[read] / 2:
+            yield Finding(
+                finding.group, PASS, None, f"{finding.reason}, but this read is not the endpoint"
+            )
+        else:
+            yield finding
 
 
 def _verdicts(groups: Iterable[int], findings: Iterable[Finding]) -> pl.DataFrame:
