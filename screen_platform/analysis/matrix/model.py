@@ -9,13 +9,17 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from screen_platform.analysis.robust import Floats
+from screen_platform.problems import InputError, Problem, did_you_mean, listing
 
 FeatureSets = Mapping[str, Sequence[str]]
 """The members of each named set."""
 
 
-class Unsuitable(ValueError):
+class Unsuitable(InputError, ValueError):
     """An analysis cannot be done on these data. The message tells the user why, and what to do."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Problem(message))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +46,16 @@ class Matrix:
     def names(self) -> list[str]:
         return self.samples["sample"].to_list()
 
+    def annotation(self, column: str) -> pl.Series:
+        if column not in self.samples.columns:
+            hint = did_you_mean(column, self.samples.columns)
+            known = listing(self.samples.columns[1:]) or "none"
+            raise Unsuitable(f"The samples have no annotation {column}; they have {known}.{hint}")
+        return self.samples[column]
+
     def replicate_groups(self) -> np.ndarray:
         """A number for each sample, shared by replicates. One with no annotation stands alone."""
-        columns = list(self.replicate_columns) or ["sample"]
+        columns = [self.annotation(name).name for name in self.replicate_columns] or ["sample"]
         row = pl.int_range(pl.len())
         is_unknown = pl.all_horizontal(pl.col(columns).is_null())
         first = pl.when(is_unknown).then(row).otherwise(pl.col("_row").min().over(columns))

@@ -1,6 +1,6 @@
 """From measured values to the numbers that an analysis sees.
 
-Fitting and applying are apart, so that a cross-validation can learn from its training samples alone.
+Fitting and applying are apart, so that a cross-validation learns from its training samples alone.
 """
 
 from dataclasses import dataclass, replace
@@ -35,21 +35,26 @@ class Recipe:
     """A feature missing from a greater share of the samples is dropped."""
     scaling: Scaling | None = None
     clip: float | None = None
-    impute: Impute = "median"
+    impute: Impute | None = None
     features: Features = "measured"
     components: int | None = None
 
     def settled(self, matrix: Matrix) -> "Recipe":
-        """Counts become log2(CPM + 1). Robust Z-scores and categories are not rescaled."""
+        """Counts become centred log2(CPM + 1): scaling would inflate the noise of rare genes.
+
+        Robust Z-scores and categories are not rescaled.
+        """
         counts = self.counts or ("cpm" if matrix.is_counts else "none")
         is_counted = matrix.is_counts or counts != "none"
         is_comparable = matrix.is_robust_z or matrix.categories is not None
+        usual_scaling: Scaling = "center" if is_counted else "auto"
         return replace(
             self,
             counts=counts,
             log=self.log or ("log2" if is_counted else "none"),
             pseudocount=float(is_counted) if self.pseudocount is None else self.pseudocount,
-            scaling=self.scaling or ("none" if is_comparable else "auto"),
+            scaling=self.scaling or ("none" if is_comparable else usual_scaling),
+            impute=self.impute or "median",
         )
 
 
@@ -137,7 +142,7 @@ def _scaling_of(matrix: Matrix, recipe: Recipe) -> Preparation:
     return Preparation(recipe, usable[is_scaled], dropped, shift[is_scaled], divisor[is_scaled])
 
 
-def _fill(values: Floats, impute: Impute) -> Floats:
+def _fill(values: Floats, impute: Impute | None) -> Floats:
     if impute == "mean":
         return np.nanmean(values, axis=0)
     return np.nanmin(values, axis=0) if impute == "minimum" else gapped_median(values.T)

@@ -39,7 +39,7 @@ class Preparing(Section):
     """A feature that is missing from a greater share of the samples is left out. By default 0.5."""
     scaling: Annotated[Scaling | None, loosely(Scaling, centre="center", false="none")] = None
     """none, auto (mean 0, SD 1), center, scale, range, pareto, vast, level or robust_z.
-    By default auto, or none for values that are robust Z already."""
+    By default auto; center for counts, and none for values that are robust Z already."""
     clip: float | None = Field(None, gt=0)
     """Scaled values beyond plus or minus this are set to it."""
     impute: Annotated[Impute | None, loosely(Impute, false="none")] = None

@@ -1,0 +1,1 @@
+"""Clusters and embeddings of a samples x features matrix; see docs/methods/clustering.md."""
