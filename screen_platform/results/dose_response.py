@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from screen_platform.analysis import dose_response as curves
-from screen_platform.analysis.dose_response.controls import with_verdicts
 from screen_platform.analysis.dose_response.growth import NO_BASELINE
+from screen_platform.analysis.groups import looked_up
+from screen_platform.analysis.keys import PLATE_GROUP
 from screen_platform.problems import Problem, counted, did_you_mean, listing
 from screen_platform.results.graph import result
 from screen_platform.screen.settings import Settings
@@ -32,7 +33,7 @@ def _on_points(points: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
 
 
 def _unfitted(metrics: pl.DataFrame, lacking: str) -> Iterator[Problem]:
-    groups = metrics.filter(fit="none").group_by("reason", maintain_order=True)
+    groups = metrics.filter("is_endpoint", fit="none").group_by("reason", maintain_order=True)
     for reason, n, drugs in groups.agg(pl.len(), pl.col("treatment").unique().sort()).rows():
         message = f"{counted(n, 'curve')} without {lacking} ({listing(drugs, 4)}): {reason}."
         yield Problem(message, severity="info" if reason == curves.TOO_FEW else "warning")
@@ -41,19 +42,21 @@ def _unfitted(metrics: pl.DataFrame, lacking: str) -> Iterator[Problem]:
 def _on_growth(metrics: pl.DataFrame, _: Settings) -> Iterator[Problem]:
     """Most screens are not run for GR, so only one that has some baseline is told of a lack."""
     if metrics["gr_baseline"].count():
-        is_news = ~pl.col("reason").str.contains_any([curves.TOO_FEW, "the baseline read"])
+        is_news = pl.col("reason") != curves.TOO_FEW
         is_of_growth = pl.col("gr_baseline").is_not_null() | (pl.col("reason") == NO_BASELINE)
         yield from _unfitted(metrics.filter(is_news & is_of_growth), "GR")
 
 
 def _sum_up(metrics: pl.DataFrame, potency: str) -> str:
-    fits = metrics["fit"]
+    ends = metrics.filter("is_endpoint")
+    fits = ends["fit"]
     if (fits == "none").all():
-        return f"no fit of {counted(len(fits), 'curve')}: {metrics['reason'].mode().min()!s}"
+        return f"no fit: {ends['reason'].mode().min()!s}"
     unfitted = f", {n:,} not fitted" if (n := (fits == "none").sum()) else ""
+    others = f"; {n:,} more at other reads" if (n := metrics.height - ends.height) else ""
     return (
-        f"{counted(len(fits), 'curve')}: {metrics[potency].count():,} with {potency.upper()} "
-        f"in the tested range, {(fits == 'flat').sum():,} flat{unfitted}"
+        f"{counted(ends.height, 'curve')}: {ends[potency].count():,} with {potency.upper()} "
+        f"in the tested range, {(fits == 'flat').sum():,} flat{unfitted}{others}"
     )
 
 
@@ -63,11 +66,13 @@ def dose_points(
     plate_qc: pl.DataFrame | None,
     response_rows: pl.DataFrame | None,
     gr: Growth,
+    endpoint_h: float | None,
 ) -> pl.DataFrame | None:
     wells = None
     if normalised_wells is not None and plate_qc is not None and normalised_wells["dose"].count():
-        wells = with_verdicts(normalised_wells, plate_qc)
-    return curves.dose_points(wells, response_rows, **dict(gr))
+        verdicts = plate_qc.select(*PLATE_GROUP, qc_verdict="verdict")
+        wells = normalised_wells.hstack(looked_up(normalised_wells, verdicts, PLATE_GROUP))
+    return curves.dose_points(wells, response_rows, endpoint_h=endpoint_h, **dict(gr))
 
 
 @result(

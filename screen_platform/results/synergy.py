@@ -24,11 +24,11 @@ def _on_scores(scores: pl.DataFrame, _: Settings) -> Iterator[Problem]:
 
 
 def _sum_up(scores: pl.DataFrame) -> str:
-    calls = scores["call"].fill_null("not scored")
+    calls = scores.filter("is_endpoint")["call"].fill_null("not scored")
     counts = (
         f"{n:,} {call}" for call in (*schemas.CALLS, "not scored") if (n := (calls == call).sum())
     )
-    return f"{counted(scores.height, 'block')}: {', '.join(counts)}"
+    return f"{counted(len(calls), 'block')}: {', '.join(counts)}"
 
 
 @shared

@@ -2,7 +2,11 @@
 
 from screen_platform.analysis.dose_response.curves import CURVE
 from screen_platform.tables import columns as shared
-from screen_platform.tables.columns import Columns, count, number, table, text
+from screen_platform.tables.columns import Columns, boolean, count, number, table, text
+
+IS_ENDPOINT = {
+    "is_endpoint": boolean("False for the reads of a time course other than endpoint_h.")
+}
 
 DOSE_POINTS = table(
     "dose_points",
@@ -35,7 +39,8 @@ DOSE_POINTS = table(
         "gr_static": number("The part of GR that is slower division: from 1 to 0."),
         "gr_toxic": number("The part of GR that is death, per day: from 0 to -1."),
         "gr_reason": text("Why there is no gr."),
-    },
+    }
+    | IS_ENDPOINT,
 )
 
 ONE_CURVE = shared.CONTEXT | {
@@ -65,7 +70,7 @@ EVIDENCE = {
     "outlier_dose": number("Dose of the outlying well.", low=0),
     "flags": text("What to know before trusting the curve, separated by semicolons."),
     "reason": text("Why there is no fit."),
-}
+} | IS_ENDPOINT
 
 
 def _potency(name: str, response: str) -> Columns:

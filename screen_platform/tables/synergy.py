@@ -5,6 +5,7 @@ from screen_platform.analysis.synergy.blocks import BLOCK
 from screen_platform.analysis.synergy.models import MODEL_NAMES
 from screen_platform.tables import columns as shared
 from screen_platform.tables.columns import boolean, count, number, table, text
+from screen_platform.tables.dose_response import IS_ENDPOINT
 
 CALLS = ["synergistic", "additive", "antagonistic"]
 ONE_BLOCK = {name: (shared.CONTEXT | shared.TREATMENT)[name] for name in BLOCK}
@@ -46,7 +47,8 @@ SYNERGY_SCORES = table(
         "n_wells": count("Usable wells that hold every drug."),
         "flags": text("What to know before trusting the scores, separated by semicolons."),
         "reason": text("Why a score is null."),
-    },
+    }
+    | IS_ENDPOINT,
     key=BLOCK,
 )
 

@@ -7,7 +7,6 @@ import polars as pl
 
 from screen_platform.analysis.dose_response.reads import START_WINDOW_H, align_reads, is_time0_plate
 from screen_platform.analysis.keys import PLATE_GROUP, READING
-from screen_platform.analysis.viability.verdicts import VERDICTS
 
 COURSE = [key for key in PLATE_GROUP if key != "time_h"]
 CULTURE = ["cell_line", "batch", "readout"]
@@ -24,9 +23,12 @@ def trimmed_means(
     return wells.drop_nulls(of).group_by(by).agg(central.mean().alias(name))
 
 
-def with_controls(wells: pl.DataFrame) -> pl.DataFrame:
+def with_controls(wells: pl.DataFrame, endpoint_h: float | None) -> pl.DataFrame:
     """Add `control_count`, `time0_count`, `gr_baseline` and `read_h`; drop time-0 plates."""
-    wells = wells.join(align_reads(wells), on=["plate", "time_h"], how="left")
+    end_h = pl.col("pooled_h").filter("is_endpoint").first().over("plate")
+    reads = align_reads(wells, endpoint_h=endpoint_h)
+    reads = reads.with_columns(is_endpoint=pl.col("read_h") == end_h)
+    wells = wells.join(reads, on=["plate", "time_h"], how="left")
     is_time0 = wells.select(is_time0_plate()).to_series()
     time0, wells = wells.filter(is_time0), wells.filter(~is_time0)
 
@@ -74,13 +76,6 @@ def _with_time0_plates(wells: pl.DataFrame, time0: pl.DataFrame) -> pl.DataFrame
         .join(shared, on=CULTURE, how="left", nulls_equal=True)
         .with_columns(pl.coalesce("plate_count", "shared"))
     )
-
-
-def with_verdicts(wells: pl.DataFrame, plate_qc: pl.DataFrame) -> pl.DataFrame:
-    """Add `qc_verdict`. That of a time course's endpoint holds for all its reads."""
-    rank = pl.col("verdict").cast(pl.Enum(VERDICTS))
-    worst = plate_qc.group_by(COURSE).agg(qc_verdict=rank.max().cast(pl.String))
-    return wells.join(worst, on=COURSE, how="left", nulls_equal=True, maintain_order="left")
 
 
 def with_listed_controls(rows: pl.DataFrame, *, split_by: Sequence[str]) -> pl.DataFrame:

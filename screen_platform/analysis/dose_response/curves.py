@@ -38,7 +38,7 @@ FLAGS = {
     "not_monotone": "The response both falls and rises with dose.",
     "rising": "The response only rises with dose, which the model cannot follow.",
     "slow_growth": "The controls doubled less than once, which magnifies noise in GR.",
-    "late_baseline": "The first read was over 6 h after treatment, so GR covers only the time since.",
+    "late_baseline": "The first read was over 6 h after treatment; GR covers the time since.",
     "below_blank": "A negative signal was taken as no cells, so its GR is -1.",
 }
 
@@ -71,6 +71,7 @@ def describe_curves(
         "dose",
         "plate",
         "well",
+        "is_endpoint",
         response=response,
         reason=reason,
         **{name: holds & response.is_not_null() for name, holds in point_flags.items()},
@@ -80,6 +81,7 @@ def describe_curves(
         .group_by(CURVE)
         .agg(
             "row",
+            pl.col("is_endpoint").any(),
             *(pl.col(name).any() for name in point_flags),
             reason=pl.col("reason").drop_nulls().unique().sort(),
             n_excluded=pl.col("response").null_count(),

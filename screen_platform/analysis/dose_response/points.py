@@ -28,7 +28,7 @@ _MEASURED: Schema = {
     **columns(pl.Float64, "relative_count inhibition_pct"),
     **columns(pl.String, "reason gr_baseline qc_verdict"),
     **columns(pl.Float64, "clock_h doubling_time_h start_relative_count"),
-    "is_first_read": pl.Boolean,
+    **columns(pl.Boolean, "is_first_read is_endpoint"),
 }
 
 DOSES = [dose for _, dose, _ in DRUG_SLOTS]
@@ -44,6 +44,7 @@ def dose_points(
     doubling_time_h: float | Mapping[str, float] | None = None,
     dead_readouts: Mapping[str, str] | None = None,
     min_doublings: float = 0.2,
+    endpoint_h: float | None = None,
 ) -> pl.DataFrame | None:
     """One row per row of `responses`, and per reading of a titrated or combined drug in `wells`.
 
@@ -55,7 +56,7 @@ def dose_points(
     if wells is not None and (drugs := _titrated_or_combined(wells)).len():
         if dead_readouts is None:
             dead_readouts = pair_dead_readout(wells["readout"].unique().to_list())
-        parts.append(_from_wells(wells, drugs, dead_readouts))
+        parts.append(_from_wells(wells, drugs, dead_readouts, endpoint_h))
     if responses is not None and not responses.is_empty():
         parts.append(_from_responses(responses))
     if not any(map(len, parts)):
@@ -71,6 +72,7 @@ def dose_points(
     points = pl.concat(parts).with_columns(
         # Converting nM leaves 0.30000000000000004 uM, which is not another dose than 0.3.
         pl.col(DOSES).round_sig_figs(12),
+        is_endpoint=pl.col("is_endpoint").fill_null(True),
         reason=reason,
         relative_count=relative,
         inhibition_pct=100 * (1 - relative),
@@ -97,7 +99,10 @@ def _titrated_or_combined(wells: pl.DataFrame) -> pl.Series:
 
 
 def _from_wells(
-    wells: pl.DataFrame, drugs: pl.Series, dead_readouts: Mapping[str, str]
+    wells: pl.DataFrame,
+    drugs: pl.Series,
+    dead_readouts: Mapping[str, str],
+    endpoint_h: float | None,
 ) -> pl.DataFrame:
     if wells.schema.get("doubling_time_h") == pl.String:
         wells = wells.with_columns(_hours(pl.col("doubling_time_h")))
@@ -113,7 +118,7 @@ def _from_wells(
             **columns(pl.Boolean, "is_reference is_masked"),
         },
     )
-    wells = with_dead_counts(with_controls(wells), dead_readouts)
+    wells = with_dead_counts(with_controls(wells, endpoint_h), dead_readouts)
     has_drug = pl.any_horizontal(pl.col(drug).is_in(drugs.implode()) for drug, _, _ in DRUG_SLOTS)
     signal, control = pl.col("signal"), pl.col("control_count")
     points = wells.filter(_IS_TREATED & has_drug).with_columns(

@@ -8,10 +8,12 @@ from screen_platform.analysis.fitting.frames import Schema, columns, conform
 START_WINDOW_H = 6.0
 """A first read this soon after treatment stands for time 0."""
 MAX_READ_SPAN_H = 4.0
+ENDPOINT_SLACK = 0.125
+"""An endpoint read within this share of the usual one's time counts as that read."""
 
 READS: Schema = {
     "plate": pl.String,
-    **columns(pl.Float64, "time_h read_h"),
+    **columns(pl.Float64, "time_h read_h pooled_h"),
     **columns(pl.Boolean, "is_first_read is_endpoint"),
 }
 
@@ -21,6 +23,7 @@ def align_reads(wells: pl.DataFrame, *, endpoint_h: float | None = None) -> pl.D
 
     `read_h` is the time shared by the matching reads of all plates. `is_endpoint` marks each
     plate's read nearest `endpoint_h` after the start, or its last read if that is not set.
+    `pooled_h` is `read_h`, but an endpoint near that of most plates takes their time.
     """
     time = pl.col("time_h")
     timed = wells.select("plate", "well", "readout", "time_h").drop_nulls("time_h")
@@ -52,25 +55,28 @@ def align_reads(wells: pl.DataFrame, *, endpoint_h: float | None = None) -> pl.D
 
     exposure = pl.col("aligned") - pl.col("start")
     distance = -exposure if endpoint_h is None else (exposure - endpoint_h).abs()
-    return conform(
-        reads.with_columns(
-            is_first_read=time == first,
-            is_endpoint=(distance.rank("ordinal") == 1).over("plate"),
-        ),
-        READS,
+    reads = reads.with_columns(
+        is_first_read=time == first, is_endpoint=(distance.rank("ordinal") == 1).over("plate")
     )
+    read_h = pl.col("read_h")
+    usual = read_h.filter("is_endpoint").mode().max()
+    joins_usual = pl.col("is_endpoint") & ((read_h - usual).abs() <= ENDPOINT_SLACK * usual)
+    if endpoint_h is None:  # a plate that went on for longer has its own read at that time
+        joins_usual &= read_h < usual
+    pooled_h = pl.when(joins_usual).then(usual).otherwise(read_h)
+    return conform(reads.with_columns(pooled_h=pooled_h), READS)
 
 
 def endpoint_reads(
     wells: pl.DataFrame, reads: pl.DataFrame, *, share_times: bool = False
 ) -> pl.DataFrame:
-    """Of each time course in `reads`, only the endpoint; of other plates, every row.
+    """Of each time course in `reads`, only the endpoints; of other plates, every row.
 
     `share_times` gives matching reads one `time_h`, so that their wells are replicates.
     """
     if reads.is_empty():
         return wells
-    marked = reads.select("plate", "time_h", _read_h="read_h", _is_endpoint="is_endpoint")
+    marked = reads.select("plate", "time_h", _read_h="pooled_h", _is_endpoint="is_endpoint")
     wells = wells.join(marked, on=["plate", "time_h"], how="left", maintain_order="left")
     if share_times:
         wells = wells.with_columns(time_h=pl.coalesce("_read_h", "time_h"))

@@ -39,6 +39,7 @@ def find_blocks(points: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     A cell has a dose per axis (0 if absent) and the mean of its replicates. Cells that are the
     same wells, as in a drug combined with itself, share a `measurement`.
     """
+    ends = points.group_by(CONTEXT).agg(pl.col("is_endpoint").any())
     points = points.filter(IS_FULLY_DOSED).select(
         *CONTEXT,
         *(drug for drug, _, _ in DRUG_SLOTS),
@@ -50,7 +51,8 @@ def find_blocks(points: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     # A series is one set of drugs in one context. Each set of two or three is also a block.
     series = points.select(BLOCK).unique().sort(BLOCK).with_row_index("series")
-    blocks = series.drop_nulls("treatment_2").with_columns(
+    blocks = series.join(ends, on=CONTEXT, nulls_equal=True, maintain_order="left")
+    blocks = blocks.drop_nulls("treatment_2").with_columns(
         block=pl.int_range(pl.len()),
         n_drugs=2 + pl.col("treatment_3").is_not_null().cast(pl.Int64),
         is_mirrored=_IS_SAME_DRUG,

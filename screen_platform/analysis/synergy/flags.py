@@ -6,6 +6,7 @@ from screen_platform.analysis.synergy.blocks import AXES
 from screen_platform.analysis.synergy.layout import dose_rank
 
 DISTORTION_PCT = 20.0
+OFFSET_PCT = 10.0
 ENOUGH_DOSES = 4
 
 FLAGS = {
@@ -21,6 +22,7 @@ FLAGS = {
     "inactive_drug": "A drug does not inhibit on its own, so it adds nothing under Loewe.",
     "ec50_outside_range": "An active drug stays short of its midpoint, so Loewe is uncertain.",
     "models_conflict": "One model finds synergy where another finds antagonism.",
+    "untreated_offset": "The untreated response is over 10 points from 0, which shifts the scores.",
     "baseline_not_corrected": "No single-agent curve gave a baseline to correct by.",
 }
 
@@ -68,7 +70,9 @@ def distorting_cells(cells: pl.DataFrame) -> pl.Series:
 def flags_from_cells() -> dict[str, pl.Expr]:
     """Aggregations over the cells of a block."""
     is_single = pl.col("kind") == "single"
+    is_uncorrected = (pl.col("kind") == "untreated") & ~pl.col("is_rescaled")
     return {
+        "untreated_offset": (is_uncorrected & (pl.col("inhibition_pct").abs() > OFFSET_PCT)).any(),
         "wells_excluded": pl.col("n_excluded").sum() > 0,
         "failed_plate": pl.col("is_failed").any(),
         "single_agent_elsewhere": (is_single & pl.col("is_distant")).any(),

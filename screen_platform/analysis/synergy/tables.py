@@ -57,6 +57,7 @@ class Combinations:
         values = {
             "inhibition_pct": fitted.response,
             "zip_fitted": fitted.zip_fitted,
+            "is_rescaled": ~np.isnan(fitted.baseline)[self.layout.block],
             **{model: fitted.excess(model) for model in MODELS},
             **{f"{model}_expected": fitted.expected[model] for model in MODELS},
         }

@@ -10,7 +10,7 @@ from screen_platform.screen.settings.base import Keys, OneOrMany, Section, Sourc
 
 class Responses(Source):
     scale: Literal["auto", "percent", "fraction"] = "auto"
-    """Whether untreated viability is 100 or 1. `auto` is percent, but refuses what looks like fractions."""
+    """Whether full viability is 100 or 1. `auto` is percent, but refuses apparent fractions."""
 
 
 class DoseResponse(Section):
@@ -22,7 +22,7 @@ class DoseResponse(Section):
 
 class Growth(Section):
     doubling_time_h: PositiveFloat | dict[str, PositiveFloat] | None = None
-    """For GR without a time-0 count: one value, or one per cell line. A column of that name wins."""
+    """For GR without a time-0 count: one value, or one per cell line. Such a column wins."""
     min_doublings: NonNegativeFloat = 0.2
     """Controls that doubled less often than this did not grow, and give no GR."""
     dead_readouts: dict[str, str] | None = None
@@ -49,7 +49,10 @@ class DoseKeys(Keys):
     responses: Annotated[list[Annotated[Responses, shorthand("path")]], OneOrMany] = []
     """Tables of doses and responses that have no plates."""
     endpoint_h: NonNegativeFloat | None = None
-    """In a time course, hits and plate QC use the read nearest this time; by default the last."""
+    """Hits of a time course use the read nearest this time.
+
+    Without it they use the last read, or every read after time 0 where there are at most five.
+    """
     dose_response: DoseResponse = DoseResponse()
     """How curves are fitted."""
     gr: Growth = Growth()

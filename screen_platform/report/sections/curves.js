@@ -1,0 +1,111 @@
+// A section of curves: heat map, overlay and gallery, all of the chosen read and readout.
+
+const GROWTH_CURVES = {
+  title: "GR",
+  columns: { potency: "gr50", midpoint: "gec50", plateau: "gr_inf", effect: "gr_max", area: "gr_aoc" },
+  floor: -1,
+};
+const CARDS_PER_PAGE = 12;
+
+function sensitivityMetrics(name, kind) {
+  const { area, effect, potency } = kind.columns;
+  const heading = (column) => COLUMNS[name].find((c) => c.name === column)?.heading;
+  const plain = (column, sign) => ({ heading: heading(column), value: (curve) => curve[column], sign });
+  const logPotency = (curve) => (curve.reported == null ? null : Math.log10(potencyOrBound(curve, kind)));
+  return [
+    plain(area, area === "auc" ? -1 : 1),
+    { heading: `log10 ${heading(potency)} or bound`, value: logPotency, sign: -1 },
+    plain(effect, -1),
+    plain("dss", 1),
+  ].filter((metric) => metric.heading);
+}
+
+/** The endpoint first, and the fullest of several. */
+function curveContexts(curves) {
+  const groups = [...groupBy(curves, ["time_h", "readout", "component"]).values()];
+  const weight = (group) => group.filter((curve) => curve.is_endpoint !== false && curve.fit !== "none").length;
+  const opening = groups.reduce((best, group) => (weight(group) > weight(best) ? group : best));
+  const nameOf = ([{ time_h, readout, component }]) => [contextName({ time_h, readout }), component].filter(Boolean).join(" · ");
+  const rest = groups.filter((group) => group !== opening).sort(([a], [b]) => a.time_h - b.time_h);
+  return [opening, ...rest].map((group) => [nameOf(group), group]);
+}
+
+function curveGallery(holder, name, kind, metrics, onPick) {
+  const gallery = element("div", { class: "gallery" });
+  const cells = new Map([
+    [kind.columns.potency, (curve) => curve.reported ?? element("span", { class: "undefined", title: curve.reason }, "undefined")],
+    ["flags", flagBadges],
+  ]);
+  const onPage = (rows) => gallery.replaceChildren(...rows.map((row) => curveCard(row, kind, () => onPick(row))));
+  const table = new Table(holder, COLUMNS[name], { cells, pageRows: CARDS_PER_PAGE, onPage });
+  table.toolbar.after(gallery);
+  const highestFirst = (value) => (a, b) => (value(b) ?? -1e300) - (value(a) ?? -1e300);
+  const by = ({ value, sign }) => highestFirst((curve) => (value(curve) == null ? null : sign * value(curve)));
+  const orders = [
+    ["Strongest effect first", by(metrics[0])],
+    ["Worst fit first", highestFirst((curve) => curve.rmse)],
+    ["Most potent first", (a, b) => (a.reported?.[0] === ">") - (b.reported?.[0] === ">") || by(metrics[1])(a, b)],
+    ["By name", (a, b) => naturalOrder(a.treatment, b.treatment) || naturalOrder(lineName(a), lineName(b))],
+  ];
+  const filters = [
+    ["All curves", () => true],
+    ["With a flag", (curve) => curve.flags != null],
+    ...["sigmoid", "flat"].map((fit) => [`Fit is ${fit}`, (curve) => curve.fit === fit]),
+    ["Not fitted", (curve) => curve.fit === "none"],
+  ];
+  let curves;
+  const show = () => {
+    const rows = curves.filter(filter()).sort(order());
+    const column = (key) => [key, rows.map((curve) => curve[key])];
+    table.order = null;
+    table.headers.forEach((cell) => cell.removeAttribute("aria-sort"));
+    table.show(Object.fromEntries(Object.keys(curves[0]).map(column)));
+  };
+  const order = chooser(table.toolbar, "Order", orders, show);
+  const filter = chooser(table.toolbar, "Show", filters, show);
+  return (chosen) => {
+    curves = chosen;
+    show();
+  };
+}
+
+async function drawCurves(node, name, kind) {
+  const columns = { ...(await load(name)), ...(await load(`${name}_wells`)) };
+  const all = indices(columns).map((index) => Object.assign(rowAt(columns, index), { index }));
+  const metrics = sensitivityMetrics(name, kind);
+  const [map, overlay] = [".sensitivity", ".overlay"].map((part) => node.querySelector(part));
+  const context = chooser(node.querySelector(".context"), "Showing", curveContexts(all), showContext);
+  const metric = chooser(map.querySelector(".toolbar"), "Colour by", metrics.map((m) => [m.heading, m]), showMap);
+  const showGallery = curveGallery(node.querySelector(".curve-table"), name, kind, metrics, (row) => pick(all[row.index]));
+  let drugs, drug;
+
+  function pick(curve) {
+    const select = overlay.querySelector("select");
+    if (select) select.selectedIndex = drugs.findIndex((group) => group.includes(curve));
+    overlay.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    return drawOverlay(node, drug(), kind, curve);
+  }
+
+  function showMap() {
+    const nLines = groupBy(context(), ["cell_line", "split"]).size;
+    // Where each drug has its own split, the map would be a diagonal.
+    map.hidden = nLines < 2 || context().length < 0.05 * nLines * drugs.length;
+    return map.hidden || drawSensitivity(node, context(), kind, metric(), pick);
+  }
+
+  async function showContext() {
+    const before = drug?.()[0].treatment;
+    drugs = [...groupBy(context(), ["treatment", "dose_unit"]).values()];
+    drugs.sort(([a], [b]) => naturalOrder(a.treatment, b.treatment));
+    const options = drugs.map((group) => [doseTitle(group[0].treatment, group[0].dose_unit), group]);
+    const toolbar = overlay.querySelector(".toolbar");
+    toolbar.replaceChildren();
+    drug = chooser(toolbar, "Drug", options, () => drawOverlay(node, drug(), kind));
+    const opening = drugs.findIndex((group) => (before ? group[0].treatment === before : group.some((curve) => curve.fit === "sigmoid")));
+    const select = toolbar.querySelector("select");
+    if (select) select.selectedIndex = Math.max(opening, 0);
+    showGallery(context());
+    await Promise.all([showMap(), drawOverlay(node, drug(), kind)]);
+  }
+  await showContext();
+}

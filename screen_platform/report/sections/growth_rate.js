@@ -1,0 +1,1 @@
+section("growth_rate", (node) => drawCurves(node, "gr_metrics", GROWTH_CURVES));
