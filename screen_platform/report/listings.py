@@ -51,12 +51,13 @@ class Listing:
         return next(stated, "Annotation from the plate map, plate list or library.")
 
     def rows(self, delivery: Delivery) -> pl.DataFrame:
-        """Without the labels that no row has. A figure that is undefined throughout stays."""
+        """Without the labels that no row has. A figure or a call that no row has stays."""
         is_built = self.build and any(map(delivery.has, self.sources))
         rows = self.build(delivery) if self.build and is_built else delivery.rows(self.sources[0])
         if rows.is_empty():
             return rows
-        unused = [c.name for c in rows if c.null_count() == len(c) and not is_figure(c)]
+        labels = [c for c in rows if not is_figure(c) and c.dtype != pl.Boolean]
+        unused = [c.name for c in labels if c.null_count() == len(c)]
         rows = rows.select(*self.first, pl.exclude(self.first)) if self.first else rows
         return rows.drop("screen", "run_id", *unused, strict=False)
 
