@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from screen_platform.problems import InputError
-from screen_platform.screen.files import InputFile, find_files
-from screen_platform.screen.settings_file import read_settings
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.inventory import Lineage, find_files
 
 PACKAGE = Path(__file__).parent
 SQL_MODELS = PACKAGE.parent / "dbt_like_sql"
@@ -67,7 +67,7 @@ def input_stamp(folder: Path) -> str:
 
 def _listing(folder: Path) -> tuple[list[InputFile], list[str]]:
     try:
-        files, problems = find_files(folder, read_settings(folder))
+        files, problems = find_files(Lineage.of(folder))
     except InputError as error:
         return [], [str(error)]
     return files, [str(problem) for problem in problems]

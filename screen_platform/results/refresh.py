@@ -14,6 +14,7 @@ from screen_platform.results.deliverables import WRITERS, deliver
 from screen_platform.results.draft import Draft, Outcome
 from screen_platform.results.records import from_rows, plate_status_table, problems_table
 from screen_platform.screen.load import Screen, load_screen
+from screen_platform.screen.plates import Circumstances
 from screen_platform.screen.settings import Settings
 from screen_platform.tables import TABLES, records
 from screen_platform.warehouse.models import load_models
@@ -45,7 +46,7 @@ def refresh(
         progress("reading files", 0)
         inputs = Inputs.of(folder)
         try:
-            screen = load_screen(folder, store.cache)
+            screen = load_screen(folder, Circumstances(store.cache))
         except InputError as error:
             _mark_unreadable(draft, inputs, error)
             raise

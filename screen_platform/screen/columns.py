@@ -68,14 +68,14 @@ def read_tables(
     """Every table of a file. A sheet without one is reported; a file without one is refused."""
 
     def is_header(headers: list[str]) -> bool:
-        names = _name_columns(headers, file, settings).keys()
+        names = name_columns(headers, file, settings).keys()
         return any(choice <= names for choice in needs.choices)
 
     tables, unread = [], []
     for sheet in read_sheets(file.path, file.name, file.source.sheet):
         block = read_long_table(sheet, is_header) if file.source.header else read_headerless(sheet)
         if block and (file.source.header or is_header(block.headers)):
-            tables.append(_named(block, file, settings))
+            tables.append(named_table(block, file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
             tables += [
                 Table(file, grid, {"well": [0]}, dict(file.source.constants)) for grid in grids
@@ -109,7 +109,7 @@ def position_of(column: str, headers: Sequence[str]) -> int | None:
     return spelled.index(column_name(column)) if column_name(column) in spelled else None
 
 
-def _name_columns(headers: list[str], file: InputFile, settings: Settings) -> dict[str, list[int]]:
+def name_columns(headers: list[str], file: InputFile, settings: Settings) -> dict[str, list[int]]:
     spelled = [column_name(header) for header in headers]
     named: dict[str, list[int]] = {}
     moved: set[int] = set()
@@ -136,9 +136,9 @@ def _name_columns(headers: list[str], file: InputFile, settings: Settings) -> di
     return named
 
 
-def _named(block: Block, file: InputFile, settings: Settings) -> Table:
+def named_table(block: Block, file: InputFile, settings: Settings) -> Table:
     table = Table(file, block, {}, dict(file.source.constants))
-    for name, positions in _name_columns(block.headers, file, settings).items():
+    for name, positions in name_columns(block.headers, file, settings).items():
         if name.partition("__")[0] in OUR_COLUMNS and "__" in name:
             message = f"two columns are called {block.headers[positions[0]]}. Rename or remove one."
             raise InputError(Problem(message, block.sheet.file))

@@ -1,11 +1,12 @@
 """The problems met while reading a screen, and the plates that they hold back."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from screen_platform.problems import Problem, Severity
+from screen_platform.problems import InputError, Problem, Severity
 
 MOST_PER_PLACE = 50
 
@@ -15,6 +16,8 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     held_back: dict[str, tuple[str, str]] = field(default_factory=dict)
     """Each plate's status and its first reason."""
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """By plate: what decisions did to it."""
 
     def add(self, problem: Problem, *, status: str = "rejected") -> None:
         self.reject([] if problem.plate is None else [problem.plate], problem, status=status)
@@ -26,6 +29,11 @@ class Findings:
             reason = str(Problem(problem.message, problem.file, problem.line))
             for plate in plates:
                 self.held_back.setdefault(plate, (status, reason))
+
+    def reject_all(self, plates: Sequence[str], error: InputError) -> None:
+        """For a file that cannot be used, with the plates that it holds."""
+        for problem in error.problems:
+            self.reject(plates, replace(problem, plate=plates[0] if len(plates) == 1 else None))
 
     def take_errors(self, rows: pl.DataFrame, severity: Severity = "error") -> pl.DataFrame:
         """Reports the rows that have an `_error`, against their `plate`, and returns the rest."""

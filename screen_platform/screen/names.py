@@ -24,11 +24,13 @@ OTHER_SPELLINGS = {
 OUR_NAME_FOR = {theirs: ours for ours, spellings in OTHER_SPELLINGS.items() for theirs in spellings}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32768)
 def column_name(header: str) -> str:
     """`Cell Line` becomes `cell_line`, and `Dose (µM)` becomes `dose_um`."""
     spelled = header.replace("µ", "u").replace("μ", "u").replace("%", " pct ")
-    return re.sub(r"[\W_]+", "_", spelled.casefold()).strip("_")
+    # CellProfiler and pycytominer put Metadata_ before plate, well and the like.
+    spelled = re.sub(r"^(image_)?metadata_(?=.)", "", spelled.casefold())
+    return re.sub(r"[\W_]+", "_", spelled).strip("_")
 
 
 def loose_id(identifier: str) -> str:

@@ -65,8 +65,7 @@ def _reject_file(
     findings: Findings,
 ) -> None:
     plates = plate_list.plates_in(file) or [plate_from_name(file.stem, known)]
-    for problem in error.problems:
-        findings.reject(plates, replace(problem, plate=plates[0] if len(plates) == 1 else None))
+    findings.reject_all(plates, error)
 
 
 def _measurement_columns(tables: list[Table], settings: Settings) -> set[str]:

@@ -11,6 +11,7 @@ Columns = dict[str, pa.Column]
 SQL_TYPES = {
     pl.String: "varchar",
     pl.Float64: "double",
+    pl.List: "double[]",
     pl.Int64: "bigint",
     pl.Boolean: "boolean",
     pl.Datetime: "timestamp",
@@ -28,6 +29,10 @@ def number(
     checks = [pa.Check.ge(low)] if low is not None else []
     checks += [pa.Check.le(high)] if high is not None else []
     return pa.Column(pl.Float64, checks, nullable=not required, description=description)
+
+
+def numbers(description: str) -> pa.Column:
+    return pa.Column(pl.List(pl.Float64), description=description)
 
 
 def count(description: str, *, required: bool = True) -> pa.Column:

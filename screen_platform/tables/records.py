@@ -12,12 +12,15 @@ PLATE_STATUS = table(
     shared.PLATE
     | {
         "status": text(
-            "analysed; expected (no raw file yet); waiting (for its map or list entry); "
+            "analysed; expected (no raw file yet); waiting (for its map, its list entry, "
+            "a whole file or the choice of a read); "
             "rejected; excluded.",
             required=True,
             values=STATUSES,
         ),
-        "reason": text("Why it is not analysed. The problems table has the rest."),
+        "reason": text(
+            "Why it is not analysed, or what decisions did to it. The problems table has the rest."
+        ),
     },
     key=["plate"],
 )
@@ -42,15 +45,19 @@ DECISIONS = table(
     "decisions",
     "One row per line of decisions.csv.",
     {
+        "id": text("Names it, for revoking.", required=True),
         "plate": text("The plate decided on."),
         "well": text("Its wells, as typed; null for all."),
         "readout": text("The readout; null for all."),
-        "action": text("mask, exclude, accept or note."),
+        "action": text("What was decided, such as mask or exclude.", required=True),
+        "value": text("The right barcode, the repeat plate, or what is revoked."),
+        "read": text("The raw file that is chosen or corrected."),
         "by": text("Who decided."),
         "date": text("When, as typed."),
         "reason": text("Why."),
+        "revoked_by": text("The id of the decision that revoked it; null while it stands."),
         "file": text("The file that holds the decision."),
-        "line": count("Its line."),
+        "line": count("Its line.", required=False),
     },
 )
 

@@ -19,10 +19,19 @@ PLATE_SPLIT = {
 
 RAW_PLATES = table(
     "raw_plates",
-    "One row per plate, well, readout and time: the values as the instrument gave them.",
-    ONE_READING | MEASURED | {"source_file": text("File, and sheet, that held it.", required=True)},
-    key=READING,
+    "One row per plate, well, readout, time and read: the values as the instrument gave them.",
+    ONE_READING
+    | MEASURED
+    | {
+        "source_file": text("File, and sheet, that held it.", required=True),
+        "read_as": text("Plate and well in that file, if a decision corrected or rotated them."),
+        "is_used": boolean(
+            "False for a read that was not chosen, and while the plate is not analysed."
+        ),
+    },
+    key=[*READING, "source_file"],
 )
+
 
 NORMALISED_WELLS = table(
     "normalised_wells",

@@ -95,6 +95,8 @@ def _excused(findings: list[Finding], rounds: Mapping[int, Hashable]) -> Iterato
             yield Finding(
                 finding.group, PASS, None, f"{finding.reason}, but this read is not the endpoint"
             )
+        elif read and finding.flag == "no_baseline":
+            yield Finding(finding.group, WARN, finding.flag, finding.reason)
         else:
             yield finding
 

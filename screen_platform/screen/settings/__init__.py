@@ -37,6 +37,11 @@ __all__ = [
 class Settings(
     PlateKeys, ViabilityKeys, DoseKeys, ImagingKeys, MatrixKeys, ClusteringKeys, StatisticsKeys
 ):
+    based_on: str | None = None
+    """The folder of a screen that this one analyses anew, with its files and settings."""
+    archived: bool = False
+    """Freezes the results, so that the raw files can be moved away."""
     other_screens: Annotated[list[str], OneOrMany] = []
     """Folders of the screens that this one is compared with."""
     seed: int = Field(default=20250117, ge=0, lt=2**63)
+    """Of everything random, so that the same input gives the same numbers."""
