@@ -1,6 +1,6 @@
 """Clusters and embeddings."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
