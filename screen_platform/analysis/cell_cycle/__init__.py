@@ -1,0 +1,1 @@
+"""Cell-cycle classes from each cell's DNA content."""

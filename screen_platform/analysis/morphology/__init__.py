@@ -1,0 +1,1 @@
+"""Morphology profiles: from wells by features to distances from the negative controls."""

@@ -1,0 +1,31 @@
+"""One profile for the replicate wells of each treatment."""
+
+import numpy as np
+import polars as pl
+
+from screen_platform.analysis.morphology.correlation import pearson
+from screen_platform.analysis.morphology.profiles import Indices
+from screen_platform.analysis.robust import Floats, gapped_median
+
+LEAST_WEIGHT = 0.01
+
+
+def consensus(scores: Floats, replicates: list[Indices], method: str = "median") -> Floats:
+    combined = np.empty((len(replicates), scores.shape[1]))
+    if combined.size:
+        for treatment, wells in enumerate(replicates):
+            block = scores[wells]
+            combined[treatment] = _modz(block) if method == "modz" else gapped_median(block.T)
+    return combined
+
+
+def _modz(wells: Floats) -> Floats:
+    """A mean in which each well weighs as its mean Spearman correlation with the others."""
+    if len(wells) == 1:
+        return wells[0]
+    ranks = np.array([pl.Series(well, nan_to_null=True).rank().to_numpy() for well in wells])
+    r = np.nan_to_num(pearson(ranks)).clip(0)
+    np.fill_diagonal(r, 0)
+    weights = (r.sum(axis=1) / (len(wells) - 1)).clip(LEAST_WEIGHT)
+    total = weights @ ~np.isnan(wells)
+    return weights @ np.nan_to_num(wells) / np.where(total > 0, total, np.nan)

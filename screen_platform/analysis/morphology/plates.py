@@ -1,0 +1,107 @@
+"""One plate's profiles against its controls, and many plates' as one matrix."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from screen_platform.analysis.imaging import CONTROL_GROUP
+from screen_platform.analysis.morphology.normalise import robust_z, without_position_effects
+from screen_platform.analysis.morphology.profiles import Profiles, group_numbers, members
+from screen_platform.analysis.robust import Floats
+from screen_platform.analysis.viability.normalise import ENOUGH_NEGATIVES
+
+
+def normalise_plate(
+    plate: Profiles, *, min_cells: int = 1, position_correction: bool = False
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Its wells, with lists of values and of robust Z, and each feature's centre and scale.
+
+    A well with a `note` enters nothing further.
+    """
+    plate = plate.keep(~np.isnan(plate.values).all(axis=0))
+    values, n_cells = plate.values, pl.col("n_cells")
+    rows = plate.rows.with_columns(
+        note=pl.when("is_masked")
+        .then(pl.lit("masked"))
+        .when(pl.col("role").is_in(["empty", "blank"]))
+        .then(pl.format("{} well", "role"))
+        .when(pl.Series(np.isnan(values).all(axis=1)))
+        .then(pl.lit("no cells in a kept image"))
+        .when(n_cells < min_cells)
+        .then(pl.lit(f"fewer than {min_cells} cells"))
+    )
+    is_usable = pl.col("note").is_null()
+    rows = rows.with_columns(_is_control=is_usable & pl.col("is_reference"))
+    rows = rows.with_columns(n_control_wells=pl.col("_is_control").sum().over(CONTROL_GROUP))
+    groups = group_numbers(rows, CONTROL_GROUP)
+    if position_correction:
+        values = values.copy()
+        is_fitted = (
+            rows.select(is_usable & pl.col("role").is_in(["sample", "negative"]))
+            .to_series()
+            .to_numpy()
+        )
+        row, column = rows["row"].to_numpy() - 1, rows["col"].to_numpy() - 1
+        for wells in members(groups):
+            values[wells] = without_position_effects(
+                values[wells], row[wells], column[wells], is_fitted[wells]
+            )
+    found = robust_z(values, groups, rows["_is_control"].to_numpy())
+    found.robust_z[rows["is_masked"].to_numpy()] = np.nan
+    too_few = f"fewer than {ENOUGH_NEGATIVES} usable negative controls on the plate"
+    wells = rows.with_columns(
+        value=as_lists(values),
+        robust_z=as_lists(found.robust_z),
+        note=pl.coalesce(
+            "note", pl.when(pl.col("n_control_wells") < ENOUGH_NEGATIVES).then(pl.lit(too_few))
+        ),
+    )
+    n_groups, n_features = found.centre.shape
+    firsts = np.repeat([wells[0] for wells in members(groups)], n_features)
+    scales = rows.select(*CONTROL_GROUP, "n_control_wells")[firsts].with_columns(
+        feature=pl.Series(plate.features * n_groups, dtype=pl.String),
+        position=np.tile(np.arange(1, n_features + 1), n_groups),
+        centre=pl.Series(found.centre.ravel(), nan_to_null=True),
+        scale=pl.Series(found.scale.ravel(), nan_to_null=True),
+    )
+    return wells, scales
+
+
+def differing_features(scales: pl.DataFrame) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each plate that is unlike most, with the features that it lacks and those that it adds."""
+    listed = scales.select("plate", "feature").unique(maintain_order=True)
+    is_usual = pl.len().over("feature") >= listed["plate"].n_unique() / 2
+    usual = listed.filter(is_usual)["feature"].unique(maintain_order=True)
+    for (plate,), own in listed.group_by("plate", maintain_order=True):
+        lacked = usual.filter(~usual.is_in(own["feature"].implode())).to_list()
+        added = own["feature"].filter(~own["feature"].is_in(usual.implode())).to_list()
+        if lacked or added:
+            yield plate, lacked, added
+
+
+def as_lists(values: Floats) -> pl.Series:
+    if not values.size:
+        return pl.Series([[]] * len(values), dtype=pl.List(pl.Float64))
+    return pl.Series(values.ravel(), nan_to_null=True).reshape(values.shape).arr.to_list()
+
+
+def as_matrix(lists: pl.Series) -> Floats:
+    return lists.explode().to_numpy().reshape(len(lists), -1)
+
+
+def stack_plates(
+    wells: pl.DataFrame, column: str, scales: pl.DataFrame, features: Sequence[str]
+) -> Floats:
+    """The list `column` of wells from many plates, whose features may differ, as wells by `features`."""
+    at = {feature: position for position, feature in enumerate(features)}
+    listed = scales.group_by("plate").agg(pl.col("feature").unique(maintain_order=True))
+    of_plate = dict(listed.rows())
+    values = np.full((wells.height, len(features)), np.nan)
+    for rows in members(group_numbers(wells, ["plate"])):
+        columns = np.array(
+            [at.get(feature, -1) for feature in of_plate[wells["plate"][int(rows[0])]]]
+        )
+        own = as_matrix(wells[column].gather(rows))
+        values[np.ix_(rows, columns[columns >= 0])] = own[:, columns >= 0]
+    return values

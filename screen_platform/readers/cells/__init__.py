@@ -1,0 +1,1 @@
+"""Tables with a row per cell, read a piece at a time."""

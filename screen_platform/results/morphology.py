@@ -1,0 +1,263 @@
+"""The wiring of morphology profiles."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from screen_platform.analysis.imaging import IMAGED_WELL
+from screen_platform.problems import InputError, Problem, counted, did_you_mean, listing
+from screen_platform.results.graph import result, shared
+from screen_platform.results.imaging import user_annotation
+from screen_platform.screen.layout import annotation_name
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.settings.imaging import Morphology
+from screen_platform.screen.settings_file import FILE_NAME
+from screen_platform.tables import morphology as schemas
+
+if TYPE_CHECKING:
+    from screen_platform.analysis.morphology.distances import Distances
+    from screen_platform.analysis.morphology.profiles import TreatmentProfiles
+    from screen_platform.analysis.morphology.screen import ProfiledScreen
+
+
+def _normalised(imaged_wells: pl.DataFrame, settings: Morphology, part: int) -> pl.DataFrame | None:
+    from screen_platform.analysis.morphology.plates import normalise_plate
+    from screen_platform.screen.cells.cache import plate_profiles
+
+    parts = []
+    for wells in imaged_wells.with_columns(n_cells=pl.col("_n_used").round()).partition_by("plate"):
+        if (plate := plate_profiles(wells)).features:
+            found = normalise_plate(
+                plate,
+                min_cells=settings.min_cells,
+                position_correction=settings.position_correction,
+            )
+            parts.append(found[part])
+    return pl.concat(parts) if parts else None
+
+
+def _on_scales(scales: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    from screen_platform.analysis.morphology.plates import differing_features
+
+    for plate, lacked, extra in differing_features(scales):
+        parts = [
+            f"{verb} {counted(len(names), 'feature')} ({listing(names, 3)})"
+            for verb, names in (("lacks", lacked), ("adds", extra))
+            if names
+        ]
+        message = f"beside most plates it {' and '.join(parts)}. Analyse all with one pipeline."
+        yield Problem(message, plate=plate, severity="warning")
+
+
+def _on_wells(wells: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    lacking = wells.filter(pl.col("note").str.contains("negative controls"))
+    for plate, note in lacking.select("plate", "note").unique(maintain_order=True).rows():
+        message = f"no robust Z or distances: {note}. Name them in the plate map or screen.yaml."
+        yield Problem(message, plate=plate, severity="warning")
+
+
+@result(schemas.PROFILE_SCALES, group="morphology", grain="plate", remarks=_on_scales)
+def profile_scales(imaged_wells: pl.DataFrame, morphology: Morphology) -> pl.DataFrame | None:
+    return _normalised(imaged_wells, morphology, 1)
+
+
+@result(
+    schemas.WELL_PROFILES,
+    group="morphology",
+    grain="plate",
+    after=("profile_scales",),
+    remarks=_on_wells,
+    headline=(
+        "Profiles",
+        lambda wells: f"{wells['note'].null_count():,} usable of {counted(wells.height, 'well')}",
+    ),
+)
+def well_profiles(imaged_wells: pl.DataFrame, morphology: Morphology) -> pl.DataFrame | None:
+    return _normalised(imaged_wells, morphology, 0)
+
+
+@shared
+def profiled_screen(
+    well_profiles: pl.DataFrame,
+    profile_scales: pl.DataFrame,
+    imaged_wells: pl.DataFrame,
+    morphology: Morphology,
+) -> "ProfiledScreen | None":
+    from screen_platform.analysis.morphology.screen import profile_screen
+    from screen_platform.analysis.morphology.selection import Limits
+
+    usable = well_profiles.filter(pl.col("note").is_null())
+    if not usable.height:
+        return None
+    described = imaged_wells.rename({"value": "cell_count"})
+    wells = usable.select(*IMAGED_WELL, "robust_z").join(
+        described, on=IMAGED_WELL, nulls_equal=True, maintain_order="left"
+    )
+    if morphology.cell_count_regression and not wells["cell_count"].count():
+        message = "morphology.cell_count_regression: the profiles have no cell count. Turn it off."
+        raise InputError(Problem(message, FILE_NAME))
+    limits = Limits(
+        **morphology.model_dump(
+            include={"max_missing", "max_abs_z", "min_replicate_r", "max_correlation"}
+        )
+    )
+    return profile_screen(
+        wells,
+        profile_scales,
+        limits,
+        regress_cell_count=morphology.cell_count_regression,
+        sphering=(morphology.sphering_regularisation,) if morphology.sphering else None,
+    )
+
+
+def _on_features(features: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    if not features["is_kept"].any():
+        commonest = features["reason"].mode().sort()[0]
+        message = (
+            f"no morphology feature is usable, mostly for {commonest}. See morphology_features."
+        )
+        yield Problem(message, severity="warning")
+    elif note := features["note"].drop_nulls().first():
+        yield Problem(f"Morphology: {note}.", severity="info")
+
+
+@result(
+    schemas.MORPHOLOGY_FEATURES, group="morphology", remarks=_on_features, pictured="replicate_r"
+)
+def morphology_features(
+    profiled_screen: "ProfiledScreen",
+    profile_scales: pl.DataFrame,
+    bookkeeping_features: pl.DataFrame,
+) -> pl.DataFrame:
+    return profiled_screen.feature_table(profile_scales, bookkeeping_features)
+
+
+@shared
+def well_morphology(
+    profiled_screen: "ProfiledScreen", imaged_wells: pl.DataFrame
+) -> "TreatmentProfiles | None":
+    if not profiled_screen.selection.is_reduced.any():
+        return None
+    return profiled_screen.by_well(user_annotation(imaged_wells))
+
+
+@shared
+def treatment_morphology(
+    profiled_screen: "ProfiledScreen", imaged_wells: pl.DataFrame, morphology: Morphology
+) -> "TreatmentProfiles | None":
+    if not profiled_screen.selection.is_reduced.any() or profiled_screen.treatments.max() < 0:
+        return None
+    return profiled_screen.by_treatment(morphology.consensus, user_annotation(imaged_wells))
+
+
+@result(schemas.TREATMENT_PROFILES, group="morphology")
+def treatment_profiles(treatment_morphology: "TreatmentProfiles") -> pl.DataFrame:
+    from screen_platform.analysis.morphology.plates import as_lists
+
+    reduced = treatment_morphology.reduced
+    return reduced.rows.with_columns(robust_z=as_lists(reduced.values))
+
+
+@shared
+def control_distances(
+    profiled_screen: "ProfiledScreen",
+    well_profiles: pl.DataFrame,
+    profile_scales: pl.DataFrame,
+    morphology: Morphology,
+) -> "Distances":
+    from screen_platform.analysis.morphology.distances import Distances
+    from screen_platform.analysis.morphology.plates import stack_plates
+    from screen_platform.analysis.morphology.profiles import Profiles
+
+    scores = profiled_screen.scores
+    sound = [
+        name
+        for name, is_sound in zip(scores.features, profiled_screen.selection.is_sound, strict=True)
+        if is_sound
+    ]
+    lists = scores.rows.select(IMAGED_WELL).join(
+        well_profiles, on=IMAGED_WELL, nulls_equal=True, maintain_order="left"
+    )
+    column = "robust_z" if morphology.distance_on == "robust_z" else "value"
+    return Distances(
+        Profiles(scores.rows, stack_plates(lists, column, profile_scales, sound), sound),
+        morphology.distance_on,
+    )
+
+
+def _mechanism_column(wells: pl.DataFrame, morphology: Morphology) -> str | None:
+    annotation = ["gene", *user_annotation(wells)]
+    if not morphology.mechanism:
+        usual = map(annotation_name, ("moa", "mechanism", "mechanism_of_action"))
+        return next((name for name in usual if name in annotation), None)
+    if (name := annotation_name(morphology.mechanism)) not in annotation:
+        hint = did_you_mean(name, annotation) or " Add it to a plate map or the annotations."
+        raise InputError(
+            Problem(f"morphology.mechanism: there is no column {name}.{hint}", FILE_NAME)
+        )
+    return name
+
+
+def _headline(rows: pl.DataFrame) -> str:
+    if not rows["is_active"].count():
+        return f"M-dist for {rows['m_dist'].count():,} of {counted(rows.height, 'treatment')}"
+    return f"{rows['is_active'].sum():,} of {counted(rows['is_active'].count(), 'replicated treatment')} active"
+
+
+@result(
+    schemas.PHENOTYPE_DISTANCES,
+    group="morphology",
+    pictured="m_dist",
+    headline=("Morphology", _headline),
+)
+def phenotype_distances(
+    profiled_screen: "ProfiledScreen",
+    treatment_morphology: "TreatmentProfiles",
+    control_distances: "Distances",
+    imaged_wells: pl.DataFrame,
+    morphology: Morphology,
+    seed: int,
+) -> pl.DataFrame:
+    from screen_platform.analysis.morphology import retrieval
+    from screen_platform.analysis.morphology.screen import every_treatment
+
+    reduced = treatment_morphology.reduced
+    figures = [
+        reduced.rows,
+        control_distances.of_treatments(
+            profiled_screen.treatments, permutations=morphology.permutations, seed=seed
+        ),
+        retrieval.activity(
+            profiled_screen, pool_doses=morphology.pool_doses, fdr=morphology.fdr, seed=seed
+        ),
+        retrieval.nearest_neighbours(reduced, _mechanism_column(imaged_wells, morphology)),
+    ]
+    return every_treatment(
+        pl.concat(figures, how="horizontal"), imaged_wells, user_annotation(imaged_wells)
+    )
+
+
+@result(schemas.WELL_DISTANCES, group="morphology", pictured="m_dist")
+def well_distances(
+    profiled_screen: "ProfiledScreen", control_distances: "Distances"
+) -> pl.DataFrame:
+    distances = control_distances.of_wells()
+    return profiled_screen.scores.rows.drop(distances.columns, strict=False).hstack(distances)
+
+
+@result(schemas.MECHANISM_RETRIEVAL, group="morphology", pictured="map")
+def mechanism_retrieval(
+    treatment_morphology: "TreatmentProfiles",
+    imaged_wells: pl.DataFrame,
+    morphology: Morphology,
+    seed: int,
+) -> pl.DataFrame | None:
+    from screen_platform.analysis.morphology import retrieval
+
+    column = _mechanism_column(imaged_wells, morphology)
+    return (
+        retrieval.mechanism_retrieval(treatment_morphology.reduced, column, seed=seed)
+        if column
+        else None
+    )

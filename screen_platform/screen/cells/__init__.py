@@ -1,0 +1,47 @@
+"""Per-cell exports and ready profiles among the raw files, reduced to wells as they are read."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from screen_platform.screen.files import InputFile
+from screen_platform.screen.findings import Findings
+from screen_platform.screen.plate_list import PlateList
+from screen_platform.screen.settings import Settings
+
+if TYPE_CHECKING:
+    from screen_platform.screen.cells.readings import ImagedWells
+
+SIGNS = re.compile(
+    rb"^(SQLite|PAR1|\x1f\x8b)|(?i:object.?(n(o\b|umber)|id)|image.?(number|id)|cell_id)"
+    rb"|(Cells|Nuclei|Cytoplasm)_[A-Z]"
+)
+
+
+def read_cells(
+    files: list[InputFile],
+    settings: Settings,
+    plate_list: PlateList,
+    known_plates: Collection[str],
+    findings: Findings,
+    cache: Path | None,
+) -> "ImagedWells | None":
+    """None if there are no such files, which a screen of well values learns from a glance at each."""
+    if not (
+        settings.imaging
+        or settings.cell_cycle
+        or settings.morphology
+        or any(map(_shows_signs, files))
+    ):
+        return None
+    from screen_platform.screen.cells.loading import load_exports
+
+    return load_exports(files, settings, plate_list, known_plates, findings, cache)
+
+
+def _shows_signs(file: InputFile) -> bool:
+    with suppress(OSError), file.path.open("rb") as content:
+        return bool(SIGNS.search(content.read(2048).replace(b"\0", b"")))
+    return False

@@ -1,0 +1,100 @@
+"""Reductions on disk, each in a folder named for all that it was made from."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from screen_platform.analysis.morphology.profiles import Profiles
+from screen_platform.analysis.robust import Floats
+from screen_platform.problems import Problem
+from screen_platform.screen.findings import Findings
+
+FRAMES = ("wells", "images", "dropped")
+ARRAYS = ("profiles", "dna")
+
+
+@dataclass(frozen=True)
+class Reduction:
+    wells: pl.DataFrame
+    images: pl.DataFrame
+    dropped: pl.DataFrame
+    features: list[str]
+    bookkeeping: list[str]
+    profiles: Floats
+    """`wells` by `features`."""
+    dna: Floats
+    """Of all cells, well after well."""
+    findings: Findings
+
+
+@cache
+def scratch() -> tempfile.TemporaryDirectory[str]:
+    """Stands in for the cache where nothing may be written, until the process ends."""
+    return tempfile.TemporaryDirectory(prefix="screen-platform-")
+
+
+def save(reduction: Reduction, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in FRAMES:
+        getattr(reduction, name).write_ipc(folder / f"{name}.arrow", compression="lz4")
+    for name in ARRAYS:
+        np.save(folder / f"{name}.npy", getattr(reduction, name))
+    about = {
+        "features": reduction.features,
+        "bookkeeping": reduction.bookkeeping,
+        "problems": [asdict(problem) for problem in reduction.findings.problems],
+        "held_back": list(reduction.findings.held_back),
+    }
+    # Written last, so that a folder with this file is whole.
+    (folder / "about.json").write_text(json.dumps(about))
+
+
+def load(folder: Path) -> Reduction | None:
+    """None if it is absent or damaged. The arrays stay on disk until they are used."""
+    try:
+        about = json.loads((folder / "about.json").read_text())
+        frames = {name: pl.read_ipc((folder / f"{name}.arrow").read_bytes()) for name in FRAMES}
+        arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in ARRAYS}
+    except (OSError, ValueError, EOFError, pl.exceptions.PolarsError):
+        return None
+    # What failed may read well next time, as a file on a share does.
+    if about["held_back"]:
+        return None
+    findings = Findings([Problem(**problem) for problem in about["problems"]])
+    return Reduction(
+        **frames,
+        **arrays,
+        features=about["features"],
+        bookkeeping=about["bookkeeping"],
+        findings=findings,
+    )
+
+
+def prune(root: Path, keep: Collection[str]) -> None:
+    for folder in root.iterdir():
+        if folder.is_dir() and folder.name not in keep:
+            shutil.rmtree(folder)
+
+
+def plate_profiles(wells: pl.DataFrame) -> Profiles:
+    """Of rows of `imaged_wells` from one plate. A well that has no cells has only gaps."""
+    folder = Path(wells["_reduction"][0])
+    features = json.loads((folder / "about.json").read_text())["features"]
+    stored = np.load(folder / "profiles.npy", mmap_mode="r")
+    values = np.full((wells.height, len(features)), np.nan)
+    values[wells["_at"].is_not_null().to_numpy()] = stored[wells["_at"].drop_nulls().to_numpy()]
+    return Profiles(wells, values, features)
+
+
+def plate_dna(wells: pl.DataFrame) -> list[Floats]:
+    """Each well's DNA values, for rows of `imaged_wells` from one plate."""
+    stored = np.load(Path(wells["_reduction"][0], "dna.npy"), mmap_mode="r")
+    spans = wells.select("_dna_start", "_dna_stop").rows()
+    return [np.empty(0) if start is None else np.array(stored[start:stop]) for start, stop in spans]

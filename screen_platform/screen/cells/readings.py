@@ -1,0 +1,197 @@
+"""Reduced plates as ordinary readings, and the frames that the imaging results start from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from screen_platform.analysis.geometry import PLATE_SHAPES, smallest_plate, well_name
+from screen_platform.analysis.imaging import IMAGED_WELL
+from screen_platform.problems import Problem, counted, listing
+from screen_platform.screen.cells.cache import Reduction
+from screen_platform.screen.cells.survey import MANY_FEATURES
+from screen_platform.screen.findings import Findings
+from screen_platform.screen.names import column_name
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.settings_file import FILE_NAME
+from screen_platform.screen.wells import with_position
+
+CELL_COUNT = "cell_count"
+PROFILE = "profile"
+"""Stands in for the readout of a well without a count, so that it is described like any other."""
+LINKS = ["_reduction", "_at", "_n_used", "_dna_start", "_dna_stop"]
+VIABILITY_FRAMES = ("readings", "wells", "untested_wells")
+
+
+@dataclass
+class ImagedWells:
+    paths: set[Path]
+    """The files that the ordinary reader should leave alone."""
+    settings: Settings
+    _readings: list[pl.DataFrame] = field(default_factory=list)
+    _images: list[pl.DataFrame] = field(default_factory=list)
+    _dropped: list[pl.DataFrame] = field(default_factory=list)
+    _bookkeeping: dict[str, None] = field(default_factory=dict)
+    _readouts: set[str] = field(default_factory=set)
+
+    def add(self, reduction: Reduction, folder: Path) -> None:
+        wells = reduction.wells
+        if not wells.height:
+            return
+        self._images.append(reduction.images)
+        self._dropped.append(reduction.dropped)
+        self._bookkeeping |= dict.fromkeys(reduction.bookkeeping)
+        is_counted = ~pl.col("_is_uncounted").all().over("plate")
+        count = pl.col("_cell_count")
+        counts = wells.with_columns(
+            readout=pl.when(is_counted).then(pl.lit(CELL_COUNT)).otherwise(pl.lit(PROFILE)),
+            value=count,
+            flag=pl.when("_is_uncounted")
+            .then(pl.lit("missing"))
+            .when(count.is_null())
+            .then(pl.lit("no field in focus")),
+            _reduction=pl.lit(str(folder)),
+        )
+        self._readings += [counts, _absent_wells(counts)]
+        for readout, column in self._feature_readouts(reduction).items():
+            self._readouts.add(readout)
+            value = pl.lit(pl.Series(np.array(reduction.profiles[:, column]), nan_to_null=True))
+            self._readings.append(
+                wells.with_columns(
+                    readout=pl.lit(readout),
+                    value=value,
+                    flag=pl.when(value.is_null()).then(pl.lit("missing")),
+                )
+            )
+
+    def _feature_readouts(self, reduction: Reduction) -> dict[str, int]:
+        """Those that screen.yaml names; else all, but only from a narrow table of wells."""
+        if not self.settings.readouts:
+            is_narrow = (
+                len(reduction.features) <= MANY_FEATURES and reduction.wells["_is_profile"].all()
+            )
+            return {name: at for at, name in enumerate(reduction.features) if is_narrow}
+        at = {column_name(name): at for at, name in enumerate(reduction.features)}
+        wanted = {name: column_name(r.column or name) for name, r in self.settings.readouts.items()}
+        return {
+            name: at[column]
+            for name, column in wanted.items()
+            if column in at and name != CELL_COUNT
+        }
+
+    def with_readings(self, others: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+        """Those of the ordinary files, and then these."""
+        found = {CELL_COUNT, *self._readouts, *others["readout"].unique()}
+        if self._readings and (
+            absent := [name for name in self.settings.readouts if name not in found]
+        ):
+            findings.add(
+                Problem(
+                    f"readouts: no export has a column for {listing(absent)}. Check its spelling.",
+                    FILE_NAME,
+                )
+            )
+        own = [
+            rows.with_columns(
+                pl.col("time_h").cast(pl.String), _error=pl.lit(None, pl.String), _ends_file=False
+            )
+            for rows in self._readings
+        ]
+        return pl.concat([others, *own], how="diagonal_relaxed")
+
+    def settle_absent(self, wells: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+        """A table of cells has no row for a killed well, nor for one that was never imaged."""
+        if "_is_absent" not in wells.columns:
+            return wells
+        is_absent = pl.col("_is_absent").fill_null(False)
+        wells = wells.filter(~is_absent | (pl.col("_is_mapped") & (pl.col("role") != "empty")))
+        is_zero = {
+            "auto": pl.col("_is_among")
+            | (pl.col("_is_in_line") & pl.col("role").is_in(["positive", "blank"])),
+            "zero": pl.lit(True),
+            "missing": pl.lit(False),
+        }[self.settings.imaging.absent_wells if self.settings.imaging else "auto"]
+        wells = wells.with_columns(_is_read=pl.when(is_absent).then(is_zero).otherwise("_is_read"))
+        zeros = wells.filter(is_absent, "_is_read").group_by("plate", maintain_order=True)
+        for plate, names, file in zeros.agg(
+            pl.col("well").unique(maintain_order=True), pl.col("_file").first()
+        ).rows():
+            message = (
+                f"{counted(len(names), 'well')} with no cells in the export, counted as 0: {listing(names)}. "
+                "If they were not imaged, mask them or set imaging.absent_wells to missing."
+            )
+            findings.add(Problem(message, file, plate=plate, severity="warning"))
+        return wells.with_columns(value=pl.when("_is_read").then("value"))
+
+    def frames(
+        self, wells: pl.DataFrame, frames: dict[str, pl.DataFrame]
+    ) -> dict[str, pl.DataFrame]:
+        """The screen's frames, with these:
+
+        - `imaged_wells`: a described row per well, with its `LINKS` into the cache;
+        - `image_rows` and `dropped_cell_rows`, of the analysed plates;
+        - `bookkeeping_features`: columns that were not read as features.
+        """
+        if not self._readings:
+            return frames
+        keys = [*IMAGED_WELL, "readout"]
+        links = wells.drop_nulls("_reduction").select(*keys, *LINKS)
+        imaged = frames["wells"].join(links, on=keys, nulls_equal=True, maintain_order="left")
+        imaged = imaged.with_columns(value=pl.when(pl.col("readout") == CELL_COUNT).then("value"))
+        # A time that only the plate list or the map gives.
+        times = imaged.unique(["plate", "well"]).select("plate", "well", _time="time_h")
+
+        def analysed(parts: list[pl.DataFrame]) -> pl.DataFrame:
+            rows = pl.concat(parts).join(times, on=["plate", "well"], maintain_order="left")
+            return rows.with_columns(time_h=pl.coalesce("time_h", "_time")).drop("_time")
+
+        frames = frames | {
+            name: frames[name].filter(pl.col("readout") != PROFILE) for name in VIABILITY_FRAMES
+        }
+        if not frames["readings"].height:
+            frames = {name: rows for name, rows in frames.items() if name not in VIABILITY_FRAMES}
+        return frames | {
+            "imaged_wells": imaged.drop("readout"),
+            "image_rows": analysed(self._images),
+            "dropped_cell_rows": analysed(self._dropped),
+            "bookkeeping_features": pl.DataFrame(
+                {"feature": list(self._bookkeeping)}, {"feature": pl.String}
+            ),
+        }
+
+
+def _absent_wells(counts: pl.DataFrame) -> pl.DataFrame:
+    """The other positions of each plate whose export would not mention a well without cells.
+
+    `_is_among` holds where wells of its row and of its column, and some later well, have cells.
+    """
+    rows = []
+    reads = with_position(counts.filter("_omits_empty")).partition_by("plate", "time_h")
+    for read in reads:
+        seen = set(read.select("row", "col").rows())
+        in_rows, in_columns, last = {r for r, _ in seen}, {c for _, c in seen}, max(seen)
+        n_rows, n_columns = PLATE_SHAPES[smallest_plate(max(in_rows), max(in_columns))]
+        shared = read.select("plate", "time_h", "_file", "_reduction", "_dna_start").row(0)
+        rows += [
+            (
+                *shared,
+                well_name(r, c),
+                r in in_rows and c in in_columns and (r, c) < last,
+                r in in_rows or c in in_columns,
+            )
+            for r in range(1, n_rows + 1)
+            for c in range(1, n_columns + 1)
+            if (r, c) not in seen
+        ]
+    schema = counts.select("plate", "time_h", "_file", "_reduction", "_dna_start", "well").schema
+    absent = pl.DataFrame(
+        rows, {**schema, "_is_among": pl.Boolean, "_is_in_line": pl.Boolean}, orient="row"
+    )
+    return absent.with_columns(
+        readout=pl.lit(CELL_COUNT),
+        value=0.0,
+        _is_absent=True,
+        _n_used=0.0,
+        _dna_stop=pl.col("_dna_start"),
+    )
