@@ -67,6 +67,20 @@ def test_colours_run_from_blue_0_through_white_median_to_red_maximum(page, usabl
     assert fills["A02"] == "rgb(33,102,172)"
 
 
+def test_a_thumbnail_has_the_colours_of_its_plate(page):
+    section = drawn(page, "heat_maps")
+    for thumbnail in reversed(section.locator(".thumbnail").all()):
+        thumbnail.click()
+        for well, across, down in (("B03", 2.5, 1.5), ("G09", 8.5, 6.5), ("H12", 11.5, 7.5)):
+            pixel = thumbnail.locator("canvas").evaluate(
+                """(canvas, [x, y]) => canvas.getContext("2d")
+                    .getImageData(x * canvas.width, y * canvas.height, 1, 1)
+                    .data.slice(0, 3).join()""",
+                [across / 12, down / 8],
+            )
+            assert f"rgb({pixel})" == section.locator(f"[data-well={well}]").get_attribute("fill")
+
+
 def test_the_wall_can_show_the_failed_plates_alone(page):
     section = drawn(page, "heat_maps")
     section.get_by_label("Plates", exact=True).select_option("Failed")

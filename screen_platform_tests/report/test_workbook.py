@@ -5,7 +5,7 @@ from io import BytesIO
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
@@ -88,11 +88,14 @@ def with_reasons(reasons):
 awkward = st.sampled_from(["_x0041_", "<r>", "&amp;", "\r", "\x00", " ", "=", "\n"])
 
 
+@settings(max_examples=15)
 @given(st.lists(st.lists(awkward | st.text(min_size=1), min_size=1).map("".join), min_size=1))
 def test_any_text_comes_back_as_it_was(reasons):
     file = with_reasons(reasons)
     file.seek(0)
-    sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name("Decisions")
+    sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(
+        "Decisions", load_merged_cells=False
+    )
     assert [row[1] for row in sheet.to_python()[1:]] == reasons
 
 

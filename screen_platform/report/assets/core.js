@@ -87,6 +87,7 @@ function section(name, draw) {
 }
 
 const drawings = new Map();
+let lastActive = 0;
 
 function drawSection(node) {
   if (!drawings.has(node)) drawings.set(node, drawOnce(node));
@@ -107,22 +108,40 @@ async function drawOnce(node) {
   }
 }
 
+const [ABOVE, BELOW] = [80, 100];
+
+/** From the top down, since a section that is drawn may push the next out of view. */
+async function drawInView(sections) {
+  for (const node of sections) {
+    const { top, bottom } = node.getBoundingClientRect();
+    if (bottom >= ABOVE && top <= innerHeight + BELOW) await drawSection(node);
+  }
+}
+
 /** Draws what is near the window at once, and the rest in idle moments, ready for printing. */
 async function start() {
   const sections = [...document.querySelectorAll("main > section")];
-  const nearby = new IntersectionObserver(
-    (entries) => entries.forEach((entry) => entry.isIntersecting && drawSection(entry.target)),
-    { rootMargin: "200px" },
-  );
+  const margin = { rootMargin: `-${ABOVE}px 0px ${BELOW}px` };
+  const nearby = new IntersectionObserver(() => drawInView(sections), margin);
   await Promise.all(sections.slice(0, 2).map(drawSection));
-  performance.mark("usable");
   sections.forEach((node) => nearby.observe(node));
+  const noteActivity = () => (lastActive = performance.now());
+  for (const name of ["scroll", "keydown", "pointerdown"]) addEventListener(name, noteActivity, true);
+  noteActivity();
   followScrolling(sections);
   preparePrinting(sections);
   for (const node of sections) {
-    await new Promise((resume) => setTimeout(resume, drawings.has(node) ? 0 : 300));
+    if (!drawings.has(node)) await readerPauses();
     await drawSection(node);
   }
+}
+
+/** A large figure blocks the page while it is drawn, so what the reader is doing goes first. */
+async function readerPauses() {
+  do {
+    await Promise.all(drawings.values());
+    await new Promise((resume) => setTimeout(resume, 200));
+  } while (performance.now() - lastActive < 1500);
 }
 
 function followScrolling(sections) {

@@ -1,22 +1,26 @@
 // A plate drawn well by well, and its colour scale.
 
 const GEOMETRY = JSON.parse(document.getElementById("geometry").textContent);
+const ROW_INDEX = new Map(GEOMETRY.rowNames.map((name, row) => [name, row]));
 const SCALE_COLOURS = { low: [33, 102, 172], middle: [255, 255, 255], high: [178, 24, 43] };
 // Greys and yellow lie off the scale, so that none of these can be taken for a value.
 const WELL_STATES = {
-  masked: { label: "masked", fill: "#cfd4d7" },
-  missing: { label: "no value", fill: "#f0c64a" },
-  empty: { label: "empty", fill: "#8e999f" },
-  absent: { label: "not read, or another cell line", fill: "#47545b" },
+  masked: { label: "masked", fill: [207, 212, 215] },
+  missing: { label: "no value", fill: [240, 198, 74] },
+  empty: { label: "empty", fill: [142, 153, 159] },
+  absent: { label: "not read, or another cell line", fill: [71, 84, 91] },
 };
 const CONTROL_LETTERS = { negative: "N", positive: "P", blank: "B" };
 
-/** Blue at `low`, white at `middle`, red at `high`. */
-function scaleColour(value, { low, middle, high }) {
-  const [end, span] = value < middle ? [SCALE_COLOURS.low, middle - low] : [SCALE_COLOURS.high, high - middle];
+/** Blue at `low`, white at `middle`, red at `high`; as red, green and blue from 0 to 255. */
+function scaleChannels(value, { low, middle, high }) {
+  const isLow = value < middle;
+  const [end, span] = [isLow ? SCALE_COLOURS.low : SCALE_COLOURS.high, isLow ? middle - low : high - middle];
   const share = value === middle ? 0 : span > 0 ? Math.min(1, Math.abs(value - middle) / span) : 1;
-  return `rgb(${SCALE_COLOURS.middle.map((white, i) => Math.round(white + share * (end[i] - white)))})`;
+  return end.map((channel) => Math.round(255 + share * (channel - 255)));
 }
+
+const scaleColour = (value, scale) => `rgb(${scaleChannels(value, scale)})`;
 
 function scaleLegend(scale, labels = [scale.low, scale.middle, scale.high].map(formatNumber)) {
   if (scale.middle == null) return element("p", { class: "caption" }, "No well has this value.");
@@ -30,14 +34,14 @@ function platePositions({ size, scale, wells }) {
   const [rows, columns] = GEOMETRY.shapes[size];
   const placed = new Array(rows * columns).fill(null);
   for (const one of wells) {
-    placed[GEOMETRY.rowNames.indexOf(one.well.slice(0, -2)) * columns + Number(one.well.slice(-2)) - 1] = one;
+    placed[ROW_INDEX.get(one.well.slice(0, -2)) * columns + Number(one.well.slice(-2)) - 1] = one;
   }
   return placed.map((well, at) => {
     let state = well?.value == null || scale.middle == null ? "missing" : null;
     if (well?.role === "empty") state = "empty";
     if (well?.isMasked) state = "masked";
     if (!well) state = "absent";
-    const fill = state ? WELL_STATES[state].fill : scaleColour(well.value, scale);
+    const fill = state ? WELL_STATES[state].fill : scaleChannels(well.value, scale);
     return { well, state, fill, row: Math.floor(at / columns), column: at % columns };
   });
 }
@@ -47,14 +51,22 @@ const crossPath = (x, y, size) => `M${x} ${y}l${size} ${size}m0 ${-size}l${-size
 /** A small canvas, for a wall of many plates. */
 function plateThumbnail(plate, width = 144) {
   const [rows, columns] = GEOMETRY.shapes[plate.size];
-  const size = width / columns;
-  const canvas = element("canvas", { width, height: size * rows });
+  const positions = platePositions(plate);
+  const pixels = new ImageData(columns, rows);
+  pixels.data.fill(255);
+  positions.forEach(({ fill }, at) => pixels.data.set(fill, 4 * at));
+  // A pixel per well is enough, unless there is a cross to draw.
+  const masked = positions.filter(({ state }) => state === "masked");
+  const size = masked.length ? Math.ceil(width / columns) : 1;
+  const canvas = element("canvas", { width: size * columns, height: size * rows, class: size === 1 && "pixels" });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
-  for (const { row, column, fill, state } of platePositions(plate)) {
-    pen.fillStyle = fill;
-    pen.fillRect(column * size, row * size, size, size);
-    if (state === "masked") pen.stroke(new Path2D(crossPath(column * size, row * size, size)));
+  pen.putImageData(pixels, 0, 0);
+  if (masked.length) {
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(canvas, 0, 0, columns, rows, 0, 0, canvas.width, canvas.height);
+    for (const { row, column } of masked) pen.stroke(new Path2D(crossPath(column * size, row * size, size)));
   }
+  canvas.style.setProperty("--width", `${width}px`);
   return canvas;
 }
 
@@ -71,7 +83,7 @@ function plateMap(plate, describe = (well) => formatNumber(well.value)) {
       reading.replaceChildren(element("strong", {}, name), " ", well ? describe(well) : WELL_STATES.absent.label);
     const letter = CONTROL_LETTERS[well?.role];
     return [
-      svgElement("rect", { x, y, width: 1, height: 1, fill, "data-well": name, "data-state": state, onpointerover }),
+      svgElement("rect", { x, y, width: 1, height: 1, fill: `rgb(${fill})`, "data-well": name, "data-state": state, onpointerover }),
       state === "masked"
         ? svgElement("path", { d: crossPath(x + 0.12, y + 0.12, 0.76), "data-cross": name })
         : letter && label(x + 0.5, y + 0.5, letter, "control"),
@@ -91,8 +103,8 @@ function plateMap(plate, describe = (well) => formatNumber(well.value)) {
 function wellKey(positions) {
   const swatch = ([state, { label, fill }]) => {
     const mark = state === "masked" && svgElement("path", { d: crossPath(0.1, 0.1, 0.8) });
-    const square = svgElement("svg", { viewBox: "0 0 1 1" }, svgElement("rect", { width: 1, height: 1, fill }), mark);
-    return element("li", {}, square, label);
+    const square = svgElement("rect", { width: 1, height: 1, fill: `rgb(${fill})` });
+    return element("li", {}, svgElement("svg", { viewBox: "0 0 1 1" }, square, mark), label);
   };
   const states = Object.entries(WELL_STATES).filter(([state]) => positions.some((at) => at.state === state));
   const letters = Object.entries(CONTROL_LETTERS)

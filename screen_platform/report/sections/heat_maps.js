@@ -72,7 +72,7 @@ section("heat_maps", async (node) => {
       for (const read of group.sort((a, b) => naturalOrder(a.plate, b.plate))) {
         buttons.set(read, wall.appendChild(thumbnail(read)));
         // A large screen must not freeze the page, and may be overtaken by another choice.
-        if (buttons.size % 100 === 0) await new Promise((resume) => setTimeout(resume));
+        if (buttons.size % 400 === 0) await new Promise((resume) => setTimeout(resume));
         if (!wall.isConnected) return;
       }
     }
