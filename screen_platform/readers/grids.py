@@ -1,114 +1,181 @@
 """Plate grids: column numbers across the top, row letters down the side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
-from screen_platform.analysis.geometry import MAX_COLUMNS, ROW_NAMES
+from screen_platform.analysis.geometry import MAX_COLUMNS, PLATE_SHAPES, ROW_NAMES
 from screen_platform.problems import InputError, Problem
 from screen_platform.readers.blocks import Block, filled_cells, read_details
-from screen_platform.readers.sheets import GAP, Sheet
+from screen_platform.readers.row_labels import AFTER_Z, LABELS, row_numbers, unclear_row
+from screen_platform.readers.sheets import GAP, Row, Sheet
 
-ROW_LETTERS = {spelling: name for name in ROW_NAMES for spelling in (name, name.lower())}
 COLUMN_NUMBERS = {
     spelling: number
     for number in range(1, MAX_COLUMNS + 1)
     for spelling in (f"{number}", f"{number:02}", f"{number}.0")
 }
 CORNER_FILLERS = {"", "<>", "row", "rows", "well", "wells", "row/col", "row/column", "-"}
+ROWS_FOR_COLUMNS = {columns: rows for rows, columns in PLATE_SHAPES.values()}
 
-Row = tuple[int, list[str]]
 
-
-@dataclass(frozen=True)
-class GridHeader:
+@dataclass
+class Grid:
+    line: int
     side: int
-    """The position of the row letters."""
+    """The position of the row letters. The values follow it."""
     numbers: list[int]
-    corner: str | None
-    has_neighbour: bool
+    corner: str | None = None
+    above: list[Row] = field(default_factory=list)
+    """The rows between the grid before and this one."""
+    rows: list[Row] = field(default_factory=list)
+    row_numbers: list[int] = field(default_factory=list)
+    """The plate row of each of `rows`, from 1."""
+
+    @property
+    def heading(self) -> str | None:
+        """The line of text right above it."""
+        title = filled_cells(GAP.join(self.above[-1].cells)) if self.above else []
+        return title[0] if len(title) == 1 else None
+
+    @property
+    def end(self) -> int:
+        return self.side + 1 + len(self.numbers)
+
+    @property
+    def lacks_last_rows(self) -> bool:
+        """Whether its rows run on from A, and stop before the end of a plate as wide as it is."""
+        found = set(self.row_numbers)
+        is_from_start = self.numbers[0] == 1 and len(found) == max(found)
+        return is_from_start and len(found) < ROWS_FOR_COLUMNS.get(self.numbers[-1], 0)
+
+    def unfold(self) -> tuple[list[str], list[str], list[int]]:
+        """The well, the text and the line of every cell."""
+        width = len(self.numbers)
+        suffixes = [f"{number:02}" for number in self.numbers]
+        wells, values, lines = [], [], []
+        for (line, cells), number in zip(self.rows, self.row_numbers, strict=True):
+            own = cells[self.side + 1 : self.end]
+            wells += [ROW_NAMES[number - 1] + suffix for suffix in suffixes]
+            values += own + [""] * (width - len(own))
+            lines += [line] * width
+        return wells, values, lines
 
 
-def grid_header(row: list[str], next_row: list[str]) -> GridHeader | None:
+def grid_header(row: list[str], next_row: list[str], line: int = 0) -> Grid | None:
     """A row heads a grid if it counts columns and the next starts with a row letter."""
-    side = next((i for i, cell in enumerate(next_row[:8]) if cell.strip() in ROW_LETTERS), None)
+    side = next((i for i, cell in enumerate(next_row[:8]) if cell.strip() in LABELS), None)
     if side is None:
         return None
-    cells = [cell.strip() for cell in row]
     # R's write.table leaves out the corner, so that the numbers start above the letters.
-    if side == 0 and cells[:2] == ["1", "2"]:
-        cells = ["", *cells]
+    cells = ["", *row] if side == 0 and row[:2] == ["1", "2"] else row
     numbers = []
     for cell in cells[side + 1 :]:
         if cell not in COLUMN_NUMBERS:
             break
         numbers.append(COLUMN_NUMBERS[cell])
-    # A letter in the corner is a plate's name if row A follows, and else a row of small values.
-    if len(numbers) < 2 or (cells[side] in ROW_LETTERS and next_row[side].strip().upper() != "A"):
+    if not numbers or (len(numbers) < 2 and cells[side] != "<>"):
         return None
-    corner = None if cells[side].lower() in CORNER_FILLERS else cells[side]
-    beyond = cells[side + 1 + len(numbers) :]
-    return GridHeader(side, numbers, corner, sum(cell in COLUMN_NUMBERS for cell in beyond) > 1)
+    # A letter in the corner is a plate's name if row A follows, and else a row of small values.
+    if cells[side] in LABELS and next_row[side].strip().upper() != "A":
+        return None
+    return Grid(line, side, numbers, None if cells[side].lower() in CORNER_FILLERS else cells[side])
 
 
-def read_grids(sheet: Sheet) -> list[Block]:
-    """All grids, one below the other. Absent rows and columns shift nothing."""
-    filled = [
-        (line, record.split(GAP))
-        for line, record in zip(sheet.lines, sheet.records, strict=True)
-        if record.strip()
-    ]
-    found: list[tuple[GridHeader, list[str], list[Row]]] = []
+def find_grids(
+    sheet: Sheet, rows: list[Row], *, is_stacked: bool = False, small_follow_z: bool = False
+) -> list[Grid]:
+    """All grids, one below the other. Absent rows and columns shift nothing.
+
+    `is_stacked`: a plate row may go on in lines without a letter, each with a label at its end.
+    `small_follow_z`: the instrument is known to call the rows after Z a to f.
+    """
+    grids: list[Grid] = []
     between: list[Row] = []
-    for (line, row), (_, next_row) in zip(filled, [*filled[1:], (0, [])], strict=True):
-        if header := grid_header(row, next_row):
-            if header.has_neighbour:
+    for index, row in enumerate(rows):
+        last = grids[-1] if grids else None
+        if is_stacked and last and not between and _goes_on(row.cells, last):
+            last.rows.append(row)
+        elif index + 1 < len(rows) and (
+            grid := grid_header(row.cells, rows[index + 1].cells, row.line)
+        ):
+            if sum(cell in COLUMN_NUMBERS for cell in row.cells[grid.end :]) > 1:
                 message = (
                     "the column numbers are interrupted. Put grids below, not beside, each other."
                 )
-                raise InputError(Problem(message, sheet.file, line))
-            found.append((header, [GAP.join(cells) for _, cells in between], []))
+                raise InputError(Problem(message, sheet.file, row.line))
+            grid.above, between = between, []
+            grids.append(grid)
+        elif last and last.side < len(row.cells) and row.cells[last.side] in LABELS:
+            _refuse_unlettered(between, last, sheet)
             between = []
-        elif found and _row_letter(row, found[-1][0].side):
-            _refuse_unlettered(between, found[-1][0], sheet)
-            between = []
-            found[-1][2].append((line, row))
+            last.rows.append(row)
         else:
-            between.append((line, row))
-    return [_to_block(sheet, *grid) for grid in found]
+            between.append(row)
+    grids = [grid for grid in grids if grid.rows]
+    for grid in grids:
+        _number_rows(grid, sheet, small_follow_z)
+    if grids and sheet.ends_mid_line:
+        line, cells = grids[-1].rows[-1]
+        if line == sheet.lines[-1] and len(cells) < grids[-1].end:
+            raise cut_short(sheet, line)
+    return grids
 
 
-def _row_letter(row: list[str], side: int) -> str | None:
-    return ROW_LETTERS.get(row[side].strip()) if side < len(row) else None
+def cut_short(sheet: Sheet, line: int | None = None) -> InputError:
+    message = (
+        "the file is truncated: it stops before its data are complete. Copy or export it again."
+    )
+    return InputError(Problem(message, sheet.file, line or sheet.lines[-1]))
 
 
-def _refuse_unlettered(rows: list[Row], header: GridHeader, sheet: Sheet) -> None:
-    for line, row in rows:
-        if "".join(row[header.side + 1 :]).strip():
+def _goes_on(cells: list[str], grid: Grid) -> bool:
+    return bool(grid.rows) and not any(cells[: grid.side + 1]) and any(cells[grid.end :])
+
+
+def _refuse_unlettered(rows: list[Row], grid: Grid, sheet: Sheet) -> None:
+    for line, cells in rows:
+        if any(cells[grid.side + 1 :]):
             message = "this row of the grid does not start with a row letter. Correct it."
             raise InputError(Problem(message, sheet.file, line))
 
 
-def _to_block(sheet: Sheet, header: GridHeader, above: list[str], rows: list[Row]) -> Block:
-    width = len(header.numbers)
-    suffixes = [f"{number:02}" for number in header.numbers]
-    records, lines = [], []
-    for line, row in rows:
-        letter, values = _row_letter(row, header.side), row[header.side + 1 :]
-        # Readers print a label after each row, so only a further number is a cell too many.
-        surplus = "".join(GAP + cell for cell in values[width:] if cell.strip().isdigit())
-        values = values[:width] + [""] * (width - len(values))
-        records += [
-            f"{letter}{suffix}{GAP}{value}{surplus}"
-            for suffix, value in zip(suffixes, values, strict=True)
-        ]
-        lines += [line] * width
-    title = filled_cells(above[-1]) if above else []
+def _number_rows(grid: Grid, sheet: Sheet, small_follow_z: bool) -> None:
+    labels = [row.cells[grid.side] for row in grid.rows]
+    # Rows run downwards, so a small letter that comes after its capital's place is another row.
+    has_twins = small_follow_z or any(
+        label in AFTER_Z and earlier.isupper() and earlier >= label.upper()
+        for earlier, label in pairwise(labels)
+    )
+    numbers = row_numbers(set(labels), max(grid.numbers), has_twins=has_twins)
+    if small_follow_z:
+        numbers |= AFTER_Z if any(map(str.isupper, labels)) or max(grid.numbers) > 24 else {}
+    for label, row in zip(labels, grid.rows, strict=True):
+        if label and label not in numbers:
+            raise InputError(Problem(unclear_row(label), sheet.file, row.line))
+        grid.row_numbers.append(numbers[label] if label else grid.row_numbers[-1])
+
+
+def read_grids(sheet: Sheet) -> list[Block]:
+    return [_to_block(sheet, grid) for grid in find_grids(sheet, sheet.rows())]
+
+
+def _to_block(sheet: Sheet, grid: Grid) -> Block:
+    wells, values, lines = grid.unfold()
+    # Readers print a label after each row, so only a further number is a cell too many.
+    surplus = {
+        line: "".join(GAP + cell for cell in cells[grid.end :] if cell.isdigit())
+        for line, cells in grid.rows
+    }
     return Block(
         sheet,
         headers=["well", "value"],
-        records=records,
+        records=[
+            f"{well}{GAP}{value}{surplus[line]}"
+            for well, value, line in zip(wells, values, lines, strict=True)
+        ],
         lines=lines,
-        details=read_details(above),
+        details=read_details([GAP.join(row.cells) for row in grid.above]),
         is_grid=True,
-        corner=header.corner,
-        heading=title[0] if len(title) == 1 else None,
+        corner=grid.corner,
+        heading=grid.heading,
     )

@@ -5,7 +5,7 @@ from itertools import islice
 from statistics import median_high, median_low
 
 from screen_platform.readers.blocks import Block, read_details
-from screen_platform.readers.grids import grid_header
+from screen_platform.readers.grids import cut_short, grid_header
 from screen_platform.readers.sheets import GAP, Sheet
 
 HEADER_SEARCH_ROWS = 100
@@ -49,4 +49,9 @@ def _table_from(sheet: Sheet, start: int, headers: list[str]) -> Block:
     if header in records or not all(map(str.strip, records)):
         kept = [i for i, record in enumerate(records) if record.strip() and record != header]
         records, lines = [records[i] for i in kept], [lines[i] for i in kept]
+    # Where every other row is whole, a last one without its last cells and line end was cut.
+    if sheet.ends_mid_line and len(records) > 8 and lines[-1] == sheet.lines[-1]:
+        *others, last = (record.count(GAP) + 1 for record in records[-9:])
+        if last < len(headers) <= min(others):
+            raise cut_short(sheet)
     return Block(sheet, headers, records, lines)

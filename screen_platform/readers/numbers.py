@@ -1,12 +1,50 @@
 """Numbers as people write them: decimal commas and thousands separators."""
 
+import re
+from collections.abc import Sequence
+from math import isfinite
+
 import polars as pl
+
+from screen_platform.problems import InputError, Problem
+from screen_platform.readers.sheets import Sheet
 
 EXPONENT = r"([eE][+-]?\d+)?"
 WITH_POINT = rf"^[+-]?(\d{{1,3}}(,\d{{3}})+(\.\d*)?|\d*\.\d*){EXPONENT}$"
 WITH_COMMA = rf"^[+-]?(\d{{1,3}}(\.\d{{3}})+(,\d*)?|\d*,\d+){EXPONENT}$"
 EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
+LOOKS_NUMERIC = re.compile(r"[+−-]?[\d.,][\d.,\s'’]*([eE][+-]?\d+)?")
+STANDS_FOR_NUMBER = {"nan", "inf", "-inf", "ovrflw", "overflow", "over", "#sat", "****", "?????"}
+
+
+def is_mostly_numbers(cells: Sequence[str], share: float = 0.25) -> bool:
+    """Whether more than this share of the filled cells are, judged by a few dozen of them."""
+    filled = list(filter(None, cells))
+    sample = filled[:: len(filled) // 24 + 1]
+    numbers = [c for c in sample if LOOKS_NUMERIC.fullmatch(c) or c.lower() in STANDS_FOR_NUMBER]
+    return len(numbers) > share * len(sample)
+
+
+def numbers_in(cells: Sequence[str], sheet: Sheet, lines: Sequence[int]) -> list[float | None]:
+    """A column that a reader needs as numbers, such as volumes. Only an empty cell may lack one."""
+    try:
+        if sheet.separator != ";":
+            plain = [float(cell) if cell else None for cell in cells]
+            if all(isfinite(number) for number in plain if number):
+                return plain
+    except ValueError:
+        pass
+    text = pl.DataFrame({"text": cells}, schema={"text": pl.String})
+    read = read_numbers(text.with_columns(file=0, separator=pl.lit(sheet.separator or "")), "auto")
+    for cell, line, (number, is_ambiguous) in zip(cells, lines, read.rows(), strict=False):
+        if cell and number is None:
+            fault = "may have a decimal mark or a thousands separator"
+            message = (
+                f"{cell} {fault if is_ambiguous else 'is not a number'}. Export the file again."
+            )
+            raise InputError(Problem(message, sheet.file, line))
+    return read["number"].to_list()
 
 
 def read_numbers(cells: pl.DataFrame, decimal: str) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
+from typing import NamedTuple
 
 from python_calamine import (
     CalamineError,
@@ -27,6 +28,11 @@ GAP = "\x1f"
 """Between the cells of a record. It counts as white space, so an empty row strips to nothing."""
 
 
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
 @dataclass(frozen=True)
 class Sheet:
     file: str
@@ -37,8 +43,16 @@ class Sheet:
     title: str | None = None
     """The sheet's name, in a workbook of several sheets."""
     separator: str | None = None
-    """None for a workbook."""
+    """None for a workbook, and for XML, whose records are its lines."""
     ends_mid_line: bool = False
+
+    def rows(self, *, keep_empty: bool = False) -> list[Row]:
+        """Split, with each cell trimmed."""
+        return [
+            Row(line, list(map(str.strip, record.split(GAP))))
+            for line, record in zip(self.lines, self.records, strict=True)
+            if keep_empty or record.strip()
+        ]
 
 
 def read_sheets(path: Path, name: str, only_sheet: str | None = None) -> list[Sheet]:
@@ -54,6 +68,8 @@ def read_sheets(path: Path, name: str, only_sheet: str | None = None) -> list[Sh
 
 def _split(text: str, name: str) -> Sheet:
     text = io.StringIO(text.replace(GAP, " "), newline=None).read()
+    if re.match(r"\s*<[?A-Za-z][^<]*>\s*<", text[:1000]):
+        return Sheet(name, records := text.split("\n"), range(1, len(records) + 1))
     separator = _separator(text)
     if text.count(separator) + text.count("\n") > MAX_CELLS:
         raise InputError(Problem(f"the file holds more than {MAX_CELLS:,} cells. Split it.", name))

@@ -5,6 +5,7 @@ import polars as pl
 from screen_platform.analysis.groups import has_repeats
 from screen_platform.problems import Problem
 from screen_platform.screen.columns import Needs, Table, read_tables
+from screen_platform.screen.descriptions import report_dated_genes
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout import as_annotation, fill_from
@@ -34,6 +35,7 @@ def annotate(
     """Fills what the maps left empty. A pool's several rows give one cell, joined by `; `."""
     for table in tables:
         rows = stack([table], settings.missing)
+        report_dated_genes(rows, findings)
         has_wells = "well" in rows.columns or {"row", "column"} <= set(rows.columns)
         is_by_treatment = (
             "treatment" in rows.columns

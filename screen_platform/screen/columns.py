@@ -63,7 +63,11 @@ WELLS = Needs(
 
 
 def read_tables(
-    file: InputFile, settings: Settings, needs: Needs, report: Callable[[Problem], None]
+    file: InputFile,
+    settings: Settings,
+    needs: Needs,
+    report: Callable[[Problem], None],
+    sheets: list[Sheet] | None = None,
 ) -> list[Table]:
     """Every table of a file. A sheet without one is reported; a file without one is refused."""
 
@@ -72,7 +76,7 @@ def read_tables(
         return any(choice <= names for choice in needs.choices)
 
     tables, unread = [], []
-    for sheet in read_sheets(file.path, file.name, file.source.sheet):
+    for sheet in sheets or read_sheets(file.path, file.name, file.source.sheet):
         block = read_long_table(sheet, is_header) if file.source.header else read_headerless(sheet)
         if block and (file.source.header or is_header(block.headers)):
             tables.append(named_table(block, file, settings))
@@ -123,7 +127,8 @@ def name_columns(headers: list[str], file: InputFile, settings: Settings) -> dic
         is_by_position = is_shared and theirs[0].isdecimal() and file.kind != "raw"
         if not is_by_position and not (already_ours == set(positions) and ours in spelled):
             named[ours] = positions
-            moved |= set(positions) - already_ours
+            # The parts of a joined column stay, as a screen may be split by one of them.
+            moved |= set(positions) - already_ours if len(positions) == 1 else set()
     mapped = set(named)
     for position, name in enumerate(spelled):
         is_unnamed = file.source.header and not headers[position]

@@ -1,11 +1,13 @@
 """Check the cells that describe a well, in whichever file they are, and spell them one way."""
 
+import re
+
 import polars as pl
 
 from screen_platform.analysis.keys import DRUG_SLOTS
 from screen_platform.problems import InputError, Problem
 from screen_platform.readers.numbers import read_numbers
-from screen_platform.screen.findings import flag
+from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.layout import annotation_name
 from screen_platform.screen.names import column_name
 from screen_platform.screen.settings import Settings
@@ -30,6 +32,12 @@ ROLE_SPELLINGS = {
 }
 ROLES = {spelling: role for role, spellings in ROLE_SPELLINGS.items() for spelling in spellings}
 QUANTITY = r"^(?<number>[+-]?[\d.,][\d.,\s'’]*(?:[eE][+-]?\d+)?)\s*(?<unit>[^\d\s.,].*)?$"
+# Excel makes dates of SEPT10, MARCH1, DEC1 and the like, and writes them in the user's language.
+MONTH = "jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
+DATE = (
+    rf"(?i)^(\d\d?[-./ ]+({MONTH})[a-z]?\.?([-./ ]+\d+)?|({MONTH})[-./ ]+\d\d"
+    r"|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.](\d\d){1,2})$"
+)
 
 
 def parse_descriptions(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -52,6 +60,30 @@ def parse_descriptions(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     if "replicate" in rows.columns:
         rows = rows.with_columns(pl.col("replicate").str.replace(r"^(\d+)\.0+$", "$1"))
     return rows
+
+
+def report_dated_genes(rows: pl.DataFrame, findings: Findings) -> None:
+    """They stay as written: 1-Mar may have been MARC1 or MARCH1."""
+    for column in ("gene", "treatment", "target"):
+        if column in rows.columns and (is_date := rows[column].str.contains(DATE)).any():
+            dated = rows.filter(is_date).unique(
+                ["_file", column], keep="first", maintain_order=True
+            )
+            for file, line, text in dated.select("_file", "_line", column).head(100).rows():
+                message = (
+                    f"{column} {text} looks like a gene symbol that Excel turned into a date. "
+                    "Restore the symbol, with the column formatted as text."
+                )
+                findings.add(Problem(message, file, line, severity="warning"))
+
+
+def split_quantity(text: str, setting: str) -> tuple[float, str | None]:
+    """The number and the unit of a setting such as `10 uM`."""
+    parts = re.fullmatch(r"(\d*\.?\d+(?:[eE][+-]?\d+)?)\s*([^\d.,].*)?", text)
+    if not parts:
+        message = f"{setting}: {text} is not a number. Write it as 10 or 10 uM."
+        raise InputError(Problem(message, FILE_NAME))
+    return float(parts[1]), parts[2]
 
 
 def parse_constants(settings: Settings) -> dict[str, str | None]:
@@ -85,9 +117,12 @@ def _parse_quantity(rows: pl.DataFrame, column: str, settings: Settings) -> pl.D
     parts = pl.col("_parts").struct
     rows = parse_numbers(rows, parts.field("number").str.strip_chars(), settings)
     number = pl.col("_number")
-    is_bad = (text != "") & ~pl.col("_is_ambiguous") & (number.is_null() | (number < 0))
+    # Imagers count the scans before a treatment with negative times.
+    is_negative = (number < 0) & (column != "time_h")
+    is_bad = (text != "") & ~pl.col("_is_ambiguous") & (number.is_null() | is_negative)
+    wanted = "a number" if column == "time_h" else "a number of 0 or more"
     message = pl.format(
-        f"{column} '{{}}' is not a number of 0 or more. Correct it, or list it under missing: "
+        f"{column} '{{}}' is not {wanted}. Correct it, or list it under missing: "
         "in screen.yaml if it stands for none.",
         text,
     )

@@ -11,11 +11,18 @@ UNNAMED_READOUT = "value"
 
 
 def plate_from_name(name: str, known: Collection[str]) -> str:
-    """The name itself, or the known barcode that it starts with, as in BC0012_read1."""
-    if name in known:
+    """The name itself, or the known barcode in it, as in BC0012_read1 or 240411_BC0012."""
+    if name in known or not known:
         return name
-    starts = [name[: gap.start()] for gap in re.finditer(r"[_\s]", name)]
-    return next((start for start in reversed(starts) if len(start) > 3 and start in known), name)
+    gaps = [gap.start() for gap in re.finditer(r"[_\s]", name)][:12]
+    starts = [name[:end] for end in reversed(gaps) if end > 3 and name[:end] in known]
+    inner = {
+        name[start + 1 : end]
+        for start in gaps
+        for end in [*gaps, len(name)]
+        if end - start > 5 and name[start + 1 : end] in known
+    }
+    return starts[0] if starts else inner.pop() if len(inner) == 1 else name
 
 
 def stated_above(table: Table) -> dict[str, str]:

@@ -20,15 +20,29 @@ class PlateList:
     plates: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema={"plate": pl.String}))
     """A row per plate, all text."""
     by_file: dict[str, list[str]] = field(default_factory=dict)
+    constants_by_file: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The readout and the time, where a plate has a file for each."""
+
+    @property
+    def layouts(self) -> set[str]:
+        return set(self.plates["layout"]) if "layout" in self.plates.columns else set()
 
     def plates_in(self, file: InputFile) -> list[str]:
+        return self.by_file.get(self._listed_as(file), [])
+
+    def constants_of(self, file: InputFile) -> dict[str, str]:
+        return (
+            self.constants_by_file.get(self._listed_as(file), {}) if self.constants_by_file else {}
+        )
+
+    def _listed_as(self, file: InputFile) -> str:
         """A file may be listed by its path, the end of its path, its name or its stem."""
         parts = file.path.as_posix().casefold().split("/")
         spellings = [
             *("/".join(parts[start:]) for start in range(len(parts))),
             file.stem.casefold(),
         ]
-        return next((self.by_file[name] for name in spellings if name in self.by_file), [])
+        return next((name for name in spellings if name in self.by_file), "")
 
 
 def read_plate_list(files: list[InputFile], settings: Settings, findings: Findings) -> PlateList:
@@ -36,12 +50,22 @@ def read_plate_list(files: list[InputFile], settings: Settings, findings: Findin
     if not tables:
         return PlateList()
     rows = parse_descriptions(stack(tables, settings.missing), settings)
-    by_file = defaultdict(list)
+    by_file: dict[str, list[str]] = defaultdict(list)
+    constants: dict[str, dict[str, str]] = defaultdict(dict)
     if "file" in rows.columns:
-        for file, plate in (
-            rows.select("file", "plate").drop_nulls().unique(maintain_order=True).rows()
-        ):
-            by_file[file.replace("\\", "/").removeprefix("./").casefold()].append(plate)
+        path = pl.col("file").str.replace_all("\\", "/", literal=True).str.strip_prefix("./")
+        listed = rows.with_columns(path).drop_nulls(["file", "plate"])
+        for file, plate in listed.select("file", "plate").unique(maintain_order=True).rows():
+            by_file[file.casefold()].append(plate)
+        for name in {"readout", "time_h"} & set(rows.columns):
+            is_per_file = (pl.col(name).n_unique().over("plate") > 1) | (name == "readout")
+            is_per_file &= pl.col(name).n_unique().over("file") == 1
+            for file, text in listed.filter(is_per_file).select("file", name).drop_nulls().rows():
+                constants[file.casefold()][name] = (
+                    f"{float(text):.8f}" if name == "time_h" else text
+                )
+            rows = rows.with_columns(pl.when(~is_per_file).then(name).alias(name))
+        rows = rows.drop("readout", strict=False)
     # A plate may be listed once per file, but not with two descriptions.
     described = rows.drop(*BOOKKEEPING, "file", strict=False).columns
     rows = rows.with_columns(
@@ -59,4 +83,4 @@ def read_plate_list(files: list[InputFile], settings: Settings, findings: Findin
         .select(described)
         .unique("plate", keep="first", maintain_order=True)
     )
-    return PlateList(plates, dict(by_file))
+    return PlateList(plates, dict(by_file), dict(constants))

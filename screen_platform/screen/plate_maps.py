@@ -16,7 +16,9 @@ from screen_platform.screen.columns import (
     place_column,
     read_tables,
 )
-from screen_platform.screen.descriptions import ROLES, parse_descriptions
+from screen_platform.screen.descriptions import ROLES, parse_descriptions, report_dated_genes
+from screen_platform.screen.dispensing import as_map_tables, dispensed_in, read_stocks
+from screen_platform.screen.exports import find_exports
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.identity import stated_above
@@ -38,28 +40,46 @@ class PlateMaps:
         return self._named_in("plate")
 
     @property
+    def layouts(self) -> list[str]:
+        return self._named_in("layout")
+
+    @property
     def names(self) -> list[str]:
         """The plates and layouts that the maps are for."""
-        return self.plates + self._named_in("layout") or [t.file.stem for t in self.tables]
+        return self.plates + self.layouts or [t.file.stem for t in self.tables]
 
     def _named_in(self, column: str) -> list[str]:
-        return sorted(set().union(*(table.cells(column) for table in self.tables)) - {""})
+        stated = {table.constants.get(column, "") for table in self.tables}
+        return sorted(stated.union(*(table.cells(column) for table in self.tables)) - {""})
 
 
 def read_plate_maps(files: list[InputFile], settings: Settings, findings: Findings) -> PlateMaps:
-    maps = PlateMaps()
-    for file in files:
+    maps, runs = PlateMaps(), []
+    stocks = [file for file in files if file.source in settings.dispensing.stocks]
+    for file in (file for file in files if file not in stocks):
         try:
-            maps.tables += read_tables(file, settings, WELLS, findings.add)
+            exports, sheets = find_exports(file, findings.add)
+            if exports:
+                runs += dispensed_in(file, exports)
+            else:
+                maps.tables += read_tables(file, settings, WELLS, findings.add, sheets)
         except InputError as error:
             maps.unreadable.append((file, error))
+    if runs:
+        maps.tables += as_map_tables(
+            runs, read_stocks(stocks, settings, findings), settings, findings
+        )
+        maps.tables.sort(key=lambda table: files.index(table.file))
     return maps
 
 
 def overlay_maps(
     maps: PlateMaps, plates: pl.DataFrame, settings: Settings, findings: Findings
 ) -> pl.DataFrame:
-    """A row of text per mapped well of `plates`, which has the columns plate and layout."""
+    """A row of text per mapped well of `plates`, which has the columns plate and layout.
+
+    `_map_file` and `_map_line` say where it was last described.
+    """
     scopes = _Scopes(plates)
     tables = _scoped(maps.tables, scopes, settings)
     rows = stack(tables, settings.missing, empty="")
@@ -69,6 +89,7 @@ def overlay_maps(
         )
         for name in ("plate", "layout", "well")
     )
+    report_dated_genes(rows, findings)
     rows = _on_plates(parse_descriptions(parse_wells(rows, settings), settings), plates)
     described = rows.drop(*BOOKKEEPING, "plate", "well").columns
     is_repeated = rows.select(pl.struct("plate", "well").is_duplicated().any()).item()
@@ -95,9 +116,11 @@ def overlay_maps(
             rows.sort("_table", maintain_order=True)
             .with_columns(pl.when(restates | (pl.col(c) != "")).then(c).alias(c) for c in described)
             .group_by("plate", "well", maintain_order=True)
-            .agg(pl.col(described).last(ignore_nulls=True))
+            .agg(pl.col(*described, "_file", "_line").last(ignore_nulls=True))
         )
-    return rows.select("plate", "well", pl.col(described).replace("", None))
+    return rows.select(
+        "plate", "well", pl.col(described).replace("", None), _map_file="_file", _map_line="_line"
+    )
 
 
 class _Scopes:
@@ -144,6 +167,9 @@ def _scoped(tables: list[Table], scopes: _Scopes, settings: Settings) -> list[Ta
         }:
             scope = {}
         table = replace(table, columns=dict(table.columns), constants=table.constants | scope)
+        # A dispenser's name for a plate may be listed as the layout of several.
+        if scopes.known.get(table.constants.get("plate")) == "layout":
+            table.constants["layout"] = table.constants.pop("plate")
         if block.is_grid:
             is_alone = sum(other.file is table.file for other in tables) == 1
             place_column(table, _grid_column(table, labels, scopes, settings, is_alone), GRID_CELLS)

@@ -9,8 +9,15 @@ from fnmatch import fnmatchcase
 import polars as pl
 
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
+from screen_platform.readers.instruments import Export
+from screen_platform.readers.numbers import LOOKS_NUMERIC
 from screen_platform.screen.columns import GRID_CELLS, WELLS, Table, position_of, read_tables
-from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
+from screen_platform.screen.descriptions import (
+    parse_descriptions,
+    parse_numbers,
+    report_dated_genes,
+)
+from screen_platform.screen.exports import average_fields, export_tables, find_exports
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.identity import (
@@ -26,7 +33,7 @@ from screen_platform.screen.stacking import stack
 from screen_platform.screen.wells import parse_wells
 
 NOT_MEASUREMENTS = {*OUR_COLUMNS, "readout", "flag", "gene", "target"}
-LOOKS_NUMERIC = re.compile(r"[+−-]?[\d.,][\d.,\s'’]*([eE][+-]?\d+)?")
+IDENTIFIER = re.compile(r"(.*_)?(id|index|lot|gi_number|catalog\w*|accession\w*)|geneid|entrez\w*")
 
 
 def read_raw(
@@ -37,14 +44,22 @@ def read_raw(
     findings: Findings,
 ) -> pl.DataFrame:
     """Readings with `value` and `flag`, the bookkeeping columns, and any description they carry."""
+    series: list[Table] = []
     tables_by_file = []
     for file in files:
         try:
-            tables_by_file.append(read_tables(file, settings, WELLS, findings.add))
+            exports, sheets = find_exports(file, findings.add)
+            if constants := plate_list.constants_of(file):
+                constants |= file.source.constants
+                file = replace(file, source=file.source.model_copy(update={"constants": constants}))
+            if exports:
+                listed = plate_list.plates_in(file)
+                series += export_tables(file, exports, settings, listed, known_plates, findings.add)
+            else:
+                tables_by_file.append(read_tables(file, settings, WELLS, findings.add, sheets))
         except InputError as error:
             _reject_file(file, error, plate_list, known_plates, findings)
-    measured = _measurement_columns([t for tables in tables_by_file for t in tables], settings)
-    series: list[Table] = []
+    measured = measurement_columns([t for tables in tables_by_file for t in tables], settings)
     for tables in tables_by_file:
         try:
             series += [
@@ -54,7 +69,15 @@ def read_raw(
             ]
         except InputError as error:
             _reject_file(tables[0].file, error, plate_list, known_plates, findings)
-    return _to_readings(series, settings, findings)
+    return average_fields(_to_readings(series, settings, findings))
+
+
+def readings_of(
+    file: InputFile, exports: list[Export], settings: Settings, findings: Findings
+) -> pl.DataFrame:
+    """Every readout and every image of an instrument's file, as `read_raw` gives them."""
+    findings.problems += [note for export in exports for note in export.notes]
+    return _to_readings(export_tables(file, exports, settings, [], (), None), settings, findings)
 
 
 def _reject_file(
@@ -68,7 +91,7 @@ def _reject_file(
     findings.reject_all(plates, error)
 
 
-def _measurement_columns(tables: list[Table], settings: Settings) -> set[str]:
+def measurement_columns(tables: list[Table], settings: Settings) -> set[str]:
     """Columns that hold mostly numbers in some file, so that a plate of overflows keeps its
     readout."""
     descriptive = {*NOT_MEASUREMENTS, *settings.split_by, *settings.scores.group_by}
@@ -76,7 +99,7 @@ def _measurement_columns(tables: list[Table], settings: Settings) -> set[str]:
     seen: Counter[str] = Counter()
     for table in tables:
         for name, position in table.own_columns.items():
-            if name not in descriptive and name not in measured:
+            if not (name in descriptive or name in measured or IDENTIFIER.fullmatch(name)):
                 sample = table.block.cells(position, most=max(200 >> seen[name], 4))
                 seen[name] += 1
                 if sum(map(bool, map(LOOKS_NUMERIC.fullmatch, sample))) > len(sample) / 4:
@@ -124,6 +147,9 @@ def _per_readout(
         ]
     elif {"readout", "value"} <= table.columns.keys():
         chosen = [("value", {})]
+    elif "value" in source.columns:
+        readout = constants.get("readout") or next(iter(settings.readouts), UNNAMED_READOUT)
+        chosen = [("value", {"readout": readout})]
     elif settings.readouts:
         by_position = {p: name for name, p in table.own_columns.items()}
         chosen = [
@@ -188,18 +214,23 @@ def _to_readings(series: list[Table], settings: Settings, findings: Findings) ->
             rows = rows.with_columns(pl.col(name).forward_fill().backward_fill().over("_table"))
     rows = parse_descriptions(parse_wells(rows, settings), settings)
     rows = parse_numbers(rows, pl.col("_cell"), settings)
-    last_lines = {
-        i: t.block.sheet.lines[-1] for i, t in enumerate(series) if t.block.sheet.ends_mid_line
-    }
+    report_dated_genes(rows, findings)
+    sheets = [table.block.sheet for table in series]
+    last_lines = pl.Series([sheet.lines[-1] * bool(sheet.separator) for sheet in sheets], dtype=int)
+    is_open = pl.Series([sheet.ends_mid_line for sheet in sheets], dtype=bool)
+    is_last = rows["_line"] == last_lines.gather(rows["_table"])
     rows = rows.with_columns(
         readout=_one_spelling(rows["readout"], settings),
         value="_number",
         flag=pl.coalesce(
             "flag", pl.when(pl.col("_number").is_null()).then(pl.col("_cell").fill_null("missing"))
         ),
-        _ends_file=pl.col("_line")
-        == pl.col("_table").replace_strict(last_lines, default=0, return_dtype=pl.Int64),
+        _ends_file=is_last,
+        _ends_mid_line=is_last & is_open.gather(rows["_table"]),
     )
+    if settings.readouts and any("readout" in table.columns for table in series):
+        is_wanted = rows["readout"].is_in(list(settings.readouts))
+        rows = rows.filter(is_wanted) if is_wanted.any() else rows
     return findings.take_errors(rows).drop(
         "_cell", "_number", "_is_ambiguous", "_separator", "_table"
     )

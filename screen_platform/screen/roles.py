@@ -1,13 +1,12 @@
 """Which wells are samples and controls, and which negative control normalises."""
 
-import re
-
 import polars as pl
 
 from screen_platform.analysis.groups import group_ids
 from screen_platform.analysis.keys import TREATMENT
 from screen_platform.analysis.labels import control_name
-from screen_platform.problems import InputError, Problem, did_you_mean, listing
+from screen_platform.problems import Problem, did_you_mean, listing
+from screen_platform.screen.descriptions import split_quantity
 from screen_platform.screen.doses import pack_drugs, standard_dose, standardise_doses
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.settings import Control, Controls
@@ -105,11 +104,8 @@ def _matches(control: Control) -> pl.Expr:
     """A dose with a unit is converted; a bare one is compared with the map's number as written."""
     is_named = (pl.col("_name") == control.treatment.lower()) & pl.col("treatment_2").is_null()
     if control.dose is not None:
-        parts = re.fullmatch(r"(\d*\.?\d+(?:[eE][+-]?\d+)?)\s*([^\d.,].*)?", control.dose)
-        if not parts:
-            message = f"controls: the dose {control.dose} is not a number. Write it as 10 or 10 uM."
-            raise InputError(Problem(message, FILE_NAME))
-        dose, unit = standard_dose(float(parts[1]), parts[2])
+        number, unit = split_quantity(control.dose, "controls")
+        dose, unit = standard_dose(number, unit)
         if unit:
             is_named &= (pl.col("dose") == dose) & (pl.col("dose_unit") == unit)
         else:
@@ -130,6 +126,7 @@ def _report_absent(wells: pl.DataFrame, controls: Controls, findings: Findings) 
                     Problem(
                         f"controls.{role}: no well holds {label}.{hint}",
                         FILE_NAME,
+                        control.line,
                         severity="warning",
                     )
                 )

@@ -37,13 +37,17 @@ def read_settings(folder: Path) -> Settings:
     if isinstance(values, dict) and isinstance(root, yaml.MappingNode):
         values |= {key.value: {} for key, value in root.value if _turns_on(key, value)}
     try:
-        return Settings.model_validate(values or {})
+        settings = Settings.model_validate(values or {})
     except ValidationError as error:
         mistakes = [
             Problem(_explain(mistake), FILE_NAME, _line_of(root, mistake["loc"]))
             for mistake in error.errors()
         ]
         raise InputError(*mistakes) from None
+    for role, controls in settings.controls:
+        for index, control in enumerate(controls):
+            control.line = _line_of(root, ("controls", role, index))
+    return settings
 
 
 def _turns_on(key: yaml.Node, value: yaml.Node) -> bool:

@@ -1,0 +1,108 @@
+"""Draft the controls from their names, or else point to wells that look like controls."""
+
+import re
+from typing import Any
+
+import polars as pl
+
+from screen_platform.commands.init.draft import Draft
+from screen_platform.problems import counted, listing
+from screen_platform.screen.names import column_name
+
+# Within a role, the earlier pattern is the likelier reference.
+NAMES = {
+    "blank": [r"blanks?|background|no_?cells?|cell_?free|medi(a|um)_only"],
+    "empty": [r"empty|unused"],
+    "negative": [
+        r"(\d\w*_)?dmso(_(ctrl|control|only))?|vehicle(_control)?",
+        r"neg(ative)?_?(c(on)?tro?l|con)?_?\d*|nc",
+        r"(si|sg|sh)?_?(non_?target\w*|ntc?|otp_?nt|scr(ambled?)?|allstars|e?gfp|r?luc\w*|lacz|ctrl)_?\d?",
+        r"mock|untreated|water|h2o|pbs|ethanol|etoh|control",
+    ],
+    "positive": [
+        r"pos(itive)?_?(c(on)?tro?l|con)?_?\d*|pc|kill\w*",
+        r"bzcl|benzethonium\w*|stauro\w*|sts|triton\w*|digitonin|(si|sg)?_?(plk1|tox|death)",
+    ],
+    "other": [r"cells?(_only)?|medi(a|um)"],
+}
+MOST_CONTROL_DOSES = 3
+"""A drug at more doses is being tested, even if it is one that often serves as a control."""
+
+
+def draft_controls(draft: Draft, wells: pl.DataFrame, *, rest_are_controls: bool = False) -> None:
+    """`rest_are_controls`: every treatment that has a name is some kind of control."""
+    named = wells.filter(
+        pl.col("role").is_in(["sample", "negative"]),
+        pl.col("treatment_2").is_null(),
+        ~pl.col("treatment").str.contains(r":[A-Z]{1,2}\d\d$"),
+    )
+    treatments = named.group_by("treatment", maintain_order=True).agg(
+        per_plate=pl.struct("plate", "well").n_unique() / pl.col("plate").n_unique(),
+        n_plates=pl.col("plate").n_unique(),
+        doses=pl.col("dose").drop_nulls().unique(),
+        unit=pl.col("dose_unit").drop_nulls().first(),
+        is_negative=(pl.col("role") == "negative").any(),
+    )
+    guesses, comments, frequent = [], [], []
+    for name, per_plate, n_plates, doses, unit, is_negative in treatments.rows():
+        role, rank = _role_of(name) or ("other" if rest_are_controls else None, 0)
+        if role == "positive" and len(doses) > MOST_CONTROL_DOSES:
+            draft.questions.append(f"Whether {name}, at {len(doses)} doses, is a positive control.")
+        elif role and not (is_negative and name == "vehicle"):
+            top = f"{max(doses):g} {unit or ''}".strip() if len(doses) > 1 else None
+            guesses.append((rank, role, name))
+            if role == "positive" and top:
+                guesses[-1:] = [(rank, role, {"treatment": name, "dose": top}), (0, "other", name)]
+            comments.append(f"{name}: about {counted(round(per_plate), 'well')} a plate.")
+        elif per_plate >= 4 and len(doses) < 2 and 2 * n_plates > wells["plate"].n_unique():
+            frequent += [] if is_negative else [name]
+    controls: dict[str, list[Any]] = {}
+    for _, role, control in sorted(guesses, key=lambda guess: guess[0]):
+        controls.setdefault(role, []).append(control)
+    if len(controls.get("negative", [])) > 1:
+        controls["reference"] = controls["negative"][:1]
+    stated = set(wells["role"].unique()) & {"negative", "positive"}
+    if controls:
+        draft.set("controls", controls, "Guessed from their names. Check them.", *comments)
+    else:
+        about = (
+            "The plate maps already give roles." if stated else "No name looks like a control's."
+        )
+        draft.suggest("controls", {"negative": ["DMSO"], "positive": ["Staurosporine"]}, about)
+    if 0 < len(frequent) <= 12:
+        draft.questions.append(
+            f"Whether any of {listing(frequent, 12)} is a control, as each fills several wells."
+        )
+    if lacking := [role for role in ("negative", "positive") if role not in {*stated, *controls}]:
+        draft.questions.append(
+            f"Which wells are the {' and the '.join(lacking)} controls. Name them under controls, "
+            f"or give them a role in the plate map.{_unlike_columns(wells)}"
+        )
+
+
+def _role_of(treatment: str) -> tuple[str, int] | None:
+    name = column_name(treatment)
+    return next(
+        (
+            (role, rank)
+            for role, patterns in NAMES.items()
+            for rank, pattern in enumerate(patterns)
+            if re.fullmatch(pattern, name)
+        ),
+        None,
+    )
+
+
+def _unlike_columns(wells: pl.DataFrame) -> str:
+    """Controls often fill a column, and a killing one then reads far below the plate."""
+    value = pl.col("value")
+    ratios = (
+        wells.filter(pl.col("readout") == pl.col("readout").first())
+        .select("col", ratio=value / value.median().over("plate", "time_h"))
+        .group_by("col")
+        .agg(pl.col("ratio").median())
+    )
+    low = sorted(ratios.filter(pl.col("ratio") < 0.3)["col"])
+    return (
+        f" These columns read far below their plates: {listing(low)}." if 0 < len(low) < 5 else ""
+    )

@@ -1,0 +1,70 @@
+"""Instrument exports and vendors' plate maps, recognised by their content."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from screen_platform.problems import Problem
+from screen_platform.readers.instruments import (
+    arrayscan,
+    bmg_mars,
+    d300,
+    echo,
+    envision,
+    gen5,
+    harmony,
+    incucyte,
+    incucyte_map,
+    metaxpress,
+    opera,
+    softmax,
+    tecan_icontrol,
+    tecan_magellan,
+)
+from screen_platform.readers.instruments.interface import Addition, Format, Read
+from screen_platform.readers.instruments.plugins import facility_formats
+from screen_platform.readers.sheets import GAP, Sheet
+
+__all__ = ["Addition", "Export", "Format", "Read", "formats", "read_export"]
+
+FIRST_ROWS, LAST_ROWS, MOST_CHARACTERS = 60, 30, 300
+
+
+@dataclass
+class Export:
+    """What a format found on one sheet."""
+
+    format: str
+    sheet: Sheet
+    reads: list[Read] = field(default_factory=list)
+    additions: list[Addition] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
+
+
+@cache
+def formats() -> list[Format]:
+    """In the order in which they are tried. A facility's own go first."""
+    built_in = (
+        *(d300, incucyte_map, echo, softmax, envision, gen5, bmg_mars, tecan_icontrol),
+        *(tecan_magellan, harmony, opera, incucyte, metaxpress, arrayscan),
+    )
+    return [*facility_formats(), *(module.FORMAT for module in built_in)]
+
+
+def read_export(sheet: Sheet) -> Export | None:
+    """None for a sheet that no format knows, which may still be a plain table or grid."""
+    records = sheet.records
+    ends = records[:FIRST_ROWS] + records[max(FIRST_ROWS, len(records) - LAST_ROWS) :]
+    glimpse = "\n".join([record[:MOST_CHARACTERS] for record in ends]).replace(GAP, "|").lower()
+    for candidate in formats():
+        if candidate.recognises(glimpse):
+            export = Export(candidate.name, sheet)
+            for found in candidate.read(sheet):
+                if isinstance(found, Addition):
+                    export.additions.append(found)
+                elif isinstance(found, Problem):
+                    export.notes.append(found)
+                elif any(found.values):
+                    export.reads.append(found)
+            if export.reads or export.additions:
+                return export
+    return None

@@ -1,0 +1,137 @@
+"""PerkinElmer and Revvity EnVision: grids between blocks of plate information."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from screen_platform.analysis.geometry import PLATE_SHAPES
+from screen_platform.problems import InputError, Problem
+from screen_platform.readers.grids import ROWS_FOR_COLUMNS, Grid, cut_short, find_grids
+from screen_platform.readers.instruments.interface import Format, Read
+from screen_platform.readers.instruments.shapes import cell_at, first_cell, grid_read
+from screen_platform.readers.numbers import is_mostly_numbers
+from screen_platform.readers.sheets import GAP, Row, Sheet
+
+INFORMATION, FOOTER = "plate information", "exported with envision"
+TITLES = ("results for", "calculated results")
+PROTOCOL = ("basic assay information", "protocol information", "platemap", FOOTER)
+COLUMNS_FOR_ROWS = dict(PLATE_SHAPES.values())
+
+Information = dict[str, str]
+
+
+def recognises(glimpse: str) -> bool:
+    return FOOTER in glimpse or (INFORMATION in glimpse and "barcode" in glimpse)
+
+
+def read(sheet: Sheet) -> Iterator[Read | Problem]:
+    every_row = sheet.rows()
+    rows = _without_protocol(every_row)
+    starts = [i for i, row in enumerate(rows) if first_cell(row.cells) == INFORMATION]
+    plates = {rows[i].line: _information(rows[i + 1 : i + 25]) for i in starts}
+    labelled = find_grids(sheet, rows)
+    grids = sorted([*labelled, *_bare_grids(sheet, rows, labelled)], key=lambda grid: grid.line)
+    if sheet.separator and (not rows or rows[-1] is every_row[-1]) and plates:
+        yield _without_footer(sheet, rows, grids)
+    # An export option puts each plate's information after its values.
+    is_after = (
+        bool(grids and plates) and grids[0].line < min(plates) and grids[-1].line < max(plates)
+    )
+    found = []
+    for grid in grids:
+        if is_after:
+            line = min(line for line in plates if line > grid.line)
+        else:
+            line = max((line for line in plates if line < grid.line), default=0)
+        found.append((grid, plates.get(line, {})))
+    is_repeated = len({information.get("repeat") for _, information in found} - {None}) > 1
+    for grid, information in found:
+        yield _as_read(grid, information, is_repeated)
+
+
+def _without_protocol(rows: list[Row]) -> list[Row]:
+    """The protocol, before or after the plates, has a grid of its own that holds no values."""
+    kept, is_protocol = [], False
+    for row in rows:
+        start = first_cell(row.cells)
+        if start.startswith(PROTOCOL):
+            is_protocol = True
+        elif start == INFORMATION or start.startswith(TITLES):
+            is_protocol = False
+        if not is_protocol:
+            kept.append(row)
+    return kept
+
+
+def _information(rows: list[Row]) -> Information:
+    """A header with one row under it, or a pair on each row."""
+    if len(rows) > 1 and "repeat" in (header := [cell.lower() for cell in rows[0].cells]):
+        pairs = list(zip(header, rows[1].cells, strict=False))
+    else:
+        own = takewhile(lambda row: not first_cell(row.cells).endswith("information"), rows)
+        pairs = [(row.cells[0].lower(), next(filter(None, row.cells[1:]), "")) for row in own]
+    return {key: re.sub(r'^="(.*)"$', r"\1", value) for key, value in pairs}
+
+
+def _bare_grids(sheet: Sheet, rows: list[Row], labelled: list[Grid]) -> Iterator[Grid]:
+    """Without letters or numbers, a line of separators alone is a plate row that was not read."""
+    taken = {line for grid in labelled for line in (grid.line, *(row.line for row in grid.rows))}
+    kept = {row.line: index for index, row in enumerate(rows)}
+    run: list[Row] = []
+    for line, record in zip([*sheet.lines, 0], [*sheet.records, ""], strict=True):
+        if line not in taken and record.count(GAP) > 2 and _is_values(record):
+            run.append(Row(line, ["", *map(str.strip, record.split(GAP))]))
+            continue
+        if filled := [kept[row.line] for row in run if row.line in kept]:
+            width = COLUMNS_FOR_ROWS.get(len(run), 0)
+            if not width or any(any(row.cells[width + 1 :]) for row in run):
+                if not line:
+                    raise cut_short(sheet)
+                message = (
+                    f"this grid has no row letters, and its {len(run)} lines fit no plate. "
+                    "Use the export as the reader wrote it, or export it with labels."
+                )
+                raise InputError(Problem(message, sheet.file, run[0].line))
+            above, numbers = rows[max(filled[0] - 1, 0) : filled[0]], list(range(1, width + 1))
+            yield Grid(run[0].line, 0, numbers, None, above, run, list(range(1, len(run) + 1)))
+        run = []
+
+
+def _is_values(record: str) -> bool:
+    """Rows of information start with the plate's number too, but always hold a time of day."""
+    cells = list(filter(None, map(str.strip, record.split(GAP))))
+    return ":" not in record and (not cells or is_mostly_numbers(cells, share=0.5))
+
+
+def _without_footer(sheet: Sheet, rows: list[Row], grids: list[Grid]) -> Problem:
+    last = grids[-1] if grids else None
+    is_complete = last and last.row_numbers[-1] == ROWS_FOR_COLUMNS.get(last.numbers[-1])
+    if not last or not is_complete or last.rows[-1].line < rows[-1].line:
+        raise cut_short(sheet)
+    message = "the export's closing line is missing. Check that no plate was cut off its end."
+    return Problem(message, sheet.file, sheet.lines[-1], severity="warning")
+
+
+def _as_read(grid: Grid, information: Information, is_repeated: bool) -> Read:
+    title = " ".join(cell_at(grid.above[-1].cells, 0).split()) if grid.above else ""
+    if title.lower().startswith(TITLES[0]):
+        readout = re.sub(r" \([^()]*\)$", "", title[len(TITLES[0]) :].strip())
+    else:
+        formula = title.partition(":")[2] if title.lower().startswith(TITLES[1]) else ""
+        formula = formula or information.get("formula", "")
+        readout = re.split(" = | where ", formula)[0].strip() or information.get("label", "value")
+    if is_repeated:
+        readout += f", repeat {information.get('repeat')}"
+    number = f"Plate {information.get('plate', 1)}"
+    barcode = information.get("barcode", "")
+    # Where it finds no barcode, the reader may fill in the time.
+    is_barcode = barcode and not re.search(r"\d:\d\d|^n/?a$|^no ?read", barcode.lower())
+    return grid_read(
+        grid,
+        readout,
+        plate=barcode if is_barcode else number,
+        is_calculated=title.lower().startswith(TITLES[1]) or "formula" in information,
+    )
+
+
+FORMAT = Format("EnVision", recognises, read)

@@ -1,0 +1,98 @@
+"""Harmony (Operetta, Opera Phenix) and Columbus: a line per well and time point, or per object."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import median
+
+from screen_platform.readers.grids import cut_short
+from screen_platform.readers.instruments.interface import Format, Read
+from screen_platform.readers.instruments.shapes import (
+    WellsDown,
+    blank_read,
+    position_in,
+    split_reads,
+    stated,
+)
+from screen_platform.readers.instruments.times import in_hours
+from screen_platform.readers.numbers import numbers_in
+from screen_platform.readers.sheets import Sheet
+
+DESCRIBING = {
+    "field": ["field"],
+    "object": ["object no", "object number"],
+    "treatment": ["compound"],
+    "dose": ["concentration"],
+    "cell_line": ["cell type"],
+}
+ACQUISITION = {
+    *("screenname", "screenid", "platename", "plateid", "measurementdate", "measurementid"),
+    *("wellname", "row", "column", "plane", "timepoint", "link", "time [s]", "height [µm]"),
+    *("temperature", "target temperature", "co2", "target co2"),
+    *("x", "y", "bounding box", "position x [µm]", "position y [µm]", "cell count"),
+    *(name for names in DESCRIBING.values() for name in names),
+}
+"""Harmony's `Cell Count` is the number seeded, as typed into the plate layout."""
+
+
+def recognises(glimpse: str) -> bool:
+    return "[data]" in glimpse or ("platename|" in glimpse and "measurementid|" in glimpse)
+
+
+def read(sheet: Sheet) -> Iterator[Read]:
+    rows = sheet.rows()
+    starts = (i for i, row in enumerate(rows[:100]) if position_in(row.cells, "column", "wellname"))
+    if (start := next(starts, None)) is None:
+        return
+    table = WellsDown(sheet, rows[start].cells, rows[start + 1 :])
+    wells = table.wells(["row"], ["column"]) or table.column("wellname")
+    if not wells:
+        return
+    described = {
+        ours: cells
+        for ours, names in DESCRIBING.items()
+        if (cells := table.column(*names)) and any(cells)
+    }
+    plates = table.column("platename") or [stated(rows[:start]).get("plate name", "")] * len(wells)
+    points, planes = (table.column(name) or [""] * len(wells) for name in ("timepoint", "plane"))
+    if "object" in described:
+        described |= {"timepoint": points} if len(set(points)) > 1 else {}
+        points = planes = [""] * len(wells)
+    keys = list(zip(plates, points, planes, strict=True))
+    has_points, has_planes = len(set(points)) > 1, len(set(planes)) > 1
+    times = _times(sheet, table, keys) if has_points else {}
+    if sheet.separator and "object" not in described:
+        _require_whole(sheet, keys)
+    reads = table.reads(wells, ACQUISITION, blank_read(described=described))
+    for (plate, point, plane), one in split_reads(reads, keys):
+        readout = one.readout + (f", plane {plane}" if has_planes else "")
+        readout += f", time point {point}" if has_points and not times else ""
+        is_tally = one.readout.lower() == "number of analyzed fields"
+        time_h = times.get((plate, point))
+        yield replace(one, plate=plate, readout=readout, time_h=time_h, is_calculated=is_tally)
+
+
+def _times(
+    sheet: Sheet, table: WellsDown, keys: list[tuple[str, str, str]]
+) -> dict[tuple[str, str], float]:
+    """Wells are imaged in turn. A time point gets their median time, to the minute if it can."""
+    seconds: dict[tuple[str, str], list[float]] = {}
+    cells = table.column("time [s]") or []
+    for key, time in zip(keys, numbers_in(cells, sheet, table.lines), strict=False):
+        if time is not None:
+            seconds.setdefault(key[:2], []).append(time)
+    for step in (60, 1, 0.001):
+        times = {key: in_hours(round(median(of) / step) * step) for key, of in seconds.items()}
+        if len({(plate, time) for (plate, _), time in times.items()}) == len({k[:2] for k in keys}):
+            return times
+    return {}
+
+
+def _require_whole(sheet: Sheet, keys: list[tuple[str, str, str]]) -> None:
+    """In a time course, all but the last time point having the same wells shows a cut."""
+    *earlier, last = Counter(key for key in keys if key[0] == keys[-1][0]).values()
+    if earlier and len(set(earlier)) == 1 and last < earlier[0]:
+        raise cut_short(sheet)
+
+
+FORMAT = Format("Harmony or Columbus", recognises, read)

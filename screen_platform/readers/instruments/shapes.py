@@ -1,0 +1,161 @@
+"""The ways in which exports lay out wells: as a grid, across a line, or down a column."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile, zip_longest
+from typing import Any
+
+from screen_platform.problems import InputError, Problem
+from screen_platform.readers.grids import Grid, cut_short
+from screen_platform.readers.instruments.interface import Read
+from screen_platform.readers.numbers import is_mostly_numbers
+from screen_platform.readers.sheets import Row, Sheet
+
+WELL = re.compile(r"[A-Za-z]{1,2} ?\d{1,2}")
+
+
+def first_cell(cells: Sequence[str]) -> str:
+    """The first that is filled, in lower case and without a closing colon."""
+    return next(filter(None, cells), "").lower().rstrip(": ")
+
+
+def cell_at(cells: Sequence[str], position: int | None) -> str:
+    return cells[position] if position is not None and position < len(cells) else ""
+
+
+def position_in(header: Sequence[str], *names: str) -> int | None:
+    """Of the first of these lower-case names that the header has."""
+    spelled = [cell.lower() for cell in header]
+    return next((spelled.index(name) for name in names if name in spelled), None)
+
+
+def stated(rows: Sequence[Row]) -> dict[str, str]:
+    """`Key: value` in any cell, and a row's first cell with the next. Keys are in lower case."""
+    details: dict[str, str] = {}
+    for row in rows:
+        filled = list(filter(None, row.cells))
+        pairs = [cell.split(":", 1) for cell in filled if ":" in cell]
+        if len(filled) > 1 and ":" not in filled[0].rstrip(":"):
+            pairs.append(filled[:2])
+        details |= {key.lower().rstrip(": "): value.strip() for key, value in pairs}
+    return details
+
+
+def grid_read(grid: Grid, readout: str, **identity: Any) -> Read:
+    return Read(readout, *grid.unfold(), **identity)
+
+
+def require_whole_grid(sheet: Sheet, rows: Sequence[Row], grid: Grid) -> None:
+    """For instruments that print every row of a plate: text must not end inside a grid."""
+    if not sheet.separator:
+        return
+    after = [row for row in rows[-3:] if row.line > grid.rows[-1].line]
+    if grid.lacks_last_rows and (not after or (len(after) == 1 and sheet.ends_mid_line)):
+        raise cut_short(sheet)
+    # The numbers of a further grid, with no row under them.
+    if after and after[-1].cells[grid.side + 1 : grid.side + 3] in (["1", "2"], ["01", "02"]):
+        raise cut_short(sheet)
+
+
+def require_whole_row(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
+    """A table under this header must not end in half a row."""
+    width = max((i for i, cell in enumerate(header, 1) if cell), default=0)
+    if sheet.separator and rows and len(rows[-1].cells) < width:
+        others_are_full = len(rows) > 1 and all(len(row.cells) >= width for row in rows[:-1])
+        if others_are_full or (sheet.ends_mid_line and rows[-1].line == sheet.lines[-1]):
+            raise cut_short(sheet, rows[-1].line)
+
+
+@dataclass(frozen=True)
+class WellsAcross:
+    """A header that names a well in each column. Every line under it is one read."""
+
+    positions: list[int]
+    wells: list[str]
+
+    @classmethod
+    def of(cls, header: Sequence[str]) -> "WellsAcross":
+        positions = [i for i, cell in enumerate(header) if WELL.fullmatch(cell)]
+        return cls(positions, [header[i] for i in positions])
+
+    def read(self, row: Row, readout: str, **identity: Any) -> Read:
+        cells = row.cells + [""] * (self.positions[-1] + 1 - len(row.cells))
+        values = [cells[i] for i in self.positions]
+        return Read(readout, self.wells, values, [row.line] * len(values), **identity)
+
+
+def rows_of_wells(rows: Sequence[Row], position: int) -> list[Row]:
+    """The first rows, as long as they have a well at this position."""
+    return list(takewhile(lambda row: WELL.fullmatch(cell_at(row.cells, position)), rows))
+
+
+class WellsDown:
+    """A table with a line per well, as columns."""
+
+    def __init__(self, sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
+        require_whole_row(sheet, header, rows)
+        if sheet.separator and (
+            wide := next((r for r in rows if any(r.cells[len(header) :])), None)
+        ):
+            message = "the row has more cells than the header. Export the file again."
+            raise InputError(Problem(message, sheet.file, wide.line))
+        self.header = header
+        self.lines = [row.line for row in rows]
+        self.columns: list[Sequence[str]] = list(
+            zip_longest(*(r.cells for r in rows), fillvalue="")
+        )
+        self.columns += [[""] * len(rows)] * (len(header) - len(self.columns))
+
+    def column(self, *names: str) -> Sequence[str] | None:
+        """The first of these lower-case names that the table has."""
+        position = position_in(self.header, *names)
+        return None if position is None else self.columns[position]
+
+    def wells(self, row_names: Sequence[str], column_names: Sequence[str]) -> list[str] | None:
+        """From a column of rows, as letters or as numbers from 1, and one of columns."""
+        rows, columns = self.column(*row_names), self.column(*column_names)
+        if rows is None or columns is None:
+            return None
+        return [
+            f"r{row}c{column}" if row[:1].isdigit() else row + column
+            for row, column in zip(rows, columns, strict=True)
+        ]
+
+    def reads(self, wells: Sequence[str], ignored: set[str], like: Read) -> Iterator[Read]:
+        """A read per column of numbers. Columns of text describe the wells.
+
+        `like` gives what the reads share, and the descriptions that are already known.
+        """
+        others = [
+            (name, cells)
+            for name, cells in zip(self.header, self.columns, strict=False)
+            if name and name.lower() not in ignored and any(cells)
+        ]
+        measured = [(name, cells) for name, cells in others if is_mostly_numbers(cells)]
+        texts = {name: cells for name, cells in others if name not in dict(measured)}
+        like = replace(like, wells=wells, lines=self.lines, described={**texts, **like.described})
+        return (replace(like, readout=name, values=cells) for name, cells in measured)
+
+
+def blank_read(**identity: Any) -> Read:
+    return Read("", [], [], [], **identity)
+
+
+def split_reads(reads: Iterator[Read], keys: Sequence[Any]) -> Iterator[tuple[Any, Read]]:
+    """Each read cut into one per key, such as the plate or time that each line states."""
+    groups: dict[Any, list[int]] = {}
+    for index, key in enumerate(keys):
+        groups.setdefault(key, []).append(index)
+    for read in reads:
+        for key, at in groups.items():
+            if len(groups) > 1:
+                wells, values = [read.wells[i] for i in at], [read.values[i] for i in at]
+                described = {name: [cells[i] for i in at] for name, cells in read.described.items()}
+                lines = [read.lines[i] for i in at]
+                yield (
+                    key,
+                    replace(read, wells=wells, values=values, lines=lines, described=described),
+                )
+            else:
+                yield key, read
