@@ -6,6 +6,7 @@ import polars as pl
 
 from screen_platform.analysis import dose_response as curves
 from screen_platform.analysis.dose_response.growth import NO_BASELINE
+from screen_platform.analysis.dose_response.points import NO_DOSE
 from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import PLATE_GROUP
 from screen_platform.problems import Problem, counted, did_you_mean, listing
@@ -19,7 +20,14 @@ GROUP = "dose_response"
 
 
 def _on_points(points: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
-    """A misspelt name in the settings would otherwise only leave GR null."""
+    if drugs := points.filter(reason=NO_DOSE)["treatment"].to_list():
+        message = (
+            f"{counted(len(drugs), 'row')} left out, as a drug has no dose: "
+            f"{listing(sorted(set(drugs)), 4)}. Write 0 where the drug is absent, "
+            "and name a vehicle under controls.negative."
+        )
+        yield Problem(message, severity="warning")
+    # A misspelt name in the settings would otherwise only leave GR null.
     stated, lines = settings.gr.doubling_time_h, points["cell_line"].drop_nulls().unique()
     for line in stated if isinstance(stated, dict) else ():
         if line.lower() not in lines.str.to_lowercase():

@@ -8,6 +8,8 @@ from screen_platform.analysis.labels import describe_group
 from screen_platform.problems import InputError, Problem, counted, did_you_mean, listing
 from screen_platform.screen.columns import Needs, Table, place_column, read_tables
 from screen_platform.screen.completeness import report_missing_units
+from screen_platform.screen.corrections import excluded_plates, report_unknown_plates
+from screen_platform.screen.decisions import Decision, as_frame, read_decisions
 from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
 from screen_platform.screen.doses import (
     combination_name,
@@ -18,10 +20,12 @@ from screen_platform.screen.doses import (
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings, flag
 from screen_platform.screen.layout import one_spelling
+from screen_platform.screen.masks import apply_masks
 from screen_platform.screen.names import WELL_DESCRIPTION
 from screen_platform.screen.settings import Settings
 from screen_platform.screen.settings_file import FILE_NAME
 from screen_platform.screen.stacking import BOOKKEEPING, stack
+from screen_platform.screen.wells import parse_wells
 
 PERCENTAGES = ["viability_pct", "inhibition_pct"]
 RESPONSES = [*PERCENTAGES, "cell_count"]
@@ -56,6 +60,7 @@ NEEDS = Needs(
     [{name} for ours in ("dose", *RESPONSES) for name in (ours, *OTHER_SPELLINGS.get(ours, []))],
     "a dose column",
 )
+OF_RAW_FILES = ("rotate", "correct_barcode", "choose_read", "replace")
 LOOKS_LIKE_FRACTIONS = (0.2, 2.0)
 """Percentages whose 95th percentile lies between these are far more likely fractions."""
 
@@ -75,10 +80,16 @@ def read_frames(
     rows = _describe(pl.concat(parts, how="diagonal"), settings)
     report_missing_units(rows, findings)
     _report_pooling(rows, settings, findings)
+    frames = {}
+    rows = rows.with_columns(is_masked=False)
+    if of_kind["decisions"] and not of_kind["raw"]:
+        decisions = read_decisions(of_kind["decisions"], settings, findings)
+        rows = _decided(rows, decisions, settings, findings)
+        frames["decision_rows"] = as_frame(decisions)
     if rows["cell_count"].count():
         rows = with_listed_controls(rows, split_by=settings.split_by)
-    rows = rows.select(*CONDITION, "combination", "plate", "well", "replicate", "batch", *NUMBERS)
-    return {"response_rows": rows}
+    labels = ["combination", "plate", "well", "replicate", "batch", "is_masked"]
+    return frames | {"response_rows": rows.select(*CONDITION, *labels, *NUMBERS)}
 
 
 def _read_file(file: InputFile, settings: Settings, findings: Findings) -> pl.DataFrame:
@@ -97,6 +108,15 @@ def _read_file(file: InputFile, settings: Settings, findings: Findings) -> pl.Da
         is_unnamed = pl.col(drug).is_null() & (pl.col(dose).cast(pl.Float64) > 0)
         message = pl.lit(f"there is a {dose} but no {drug}. Fill it in on every row.")
         rows = rows.with_columns(flag(is_unnamed, message))
+    is_unused = pl.col("role").is_in(["blank", "empty", "other"]).fill_null(False)
+    if n := rows.select(is_unused.sum()).item():
+        note = f"{counted(n, 'row')} whose role is blank, empty or other left out."
+        findings.add(Problem(note, file.name, severity="info"))
+    is_described = pl.any_horizontal(
+        pl.col("treatment", "dose", "treatment_2", "role").is_not_null(), pl.col("time_h") == "0.0"
+    )
+    remedy = pl.lit("there is no treatment and no dose. Give an untreated row the dose 0.")
+    rows = rows.filter(~is_unused).with_columns(flag(~is_described.fill_null(False), remedy))
     # A bad row stops only itself, whichever plate it names.
     findings.take_errors(rows.with_columns(plate=pl.lit(None, pl.String)))
     return rows.filter(pl.col("_error").is_null())
@@ -177,6 +197,23 @@ def _describe(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     )
     is_untreated = pl.col("_is_undosed") | is_vehicle.fill_null(False)
     return rows.with_columns(pl.when(~is_untreated).then(pl.col(TREATMENT)))
+
+
+def _decided(
+    rows: pl.DataFrame, decisions: list[Decision], settings: Settings, findings: Findings
+) -> pl.DataFrame:
+    """Rows that name their plate and well can be masked and excluded like readings."""
+    rows = rows.with_columns(well=pl.coalesce(parse_wells(rows, settings)["well"], "well"))
+    report_unknown_plates(decisions, set(rows["plate"].drop_nulls()), findings)
+    for decision in decisions:
+        if decision.action in OF_RAW_FILES and not decision.revoked_by:
+            message = f"{decision.action} applies to raw files only. Correct the responses table."
+            findings.add(decision.mistake(message))
+    placed = rows.with_columns(pl.col("plate").fill_null(""))
+    rows = rows.with_columns(apply_masks(placed, decisions, settings, findings)["mask_reason"])
+    is_excluded = pl.col("plate").is_in([*excluded_plates(decisions), *findings.held_back])
+    is_masked = pl.col("mask_reason").is_not_null() | is_excluded.fill_null(False)
+    return rows.with_columns(pl.when(~is_masked).then(pl.col(NUMBERS)), is_masked=is_masked)
 
 
 def _report_pooling(rows: pl.DataFrame, settings: Settings, findings: Findings) -> None:

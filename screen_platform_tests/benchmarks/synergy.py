@@ -1,7 +1,7 @@
 """The 466 Mathews blocks, table in to four scores out, beside the `synergy` package."""
 
 from screen_platform.analysis.dose_response import dose_points
-from screen_platform.analysis.synergy import MODELS, synergy_scores
+from screen_platform.analysis.synergy import MODELS, Combinations, synergy_scores
 from screen_platform_tests.analysis.synergy.public import FILES, as_responses, read
 from screen_platform_tests.benchmarks import curve_peers as peers
 
@@ -13,7 +13,7 @@ def main():
     responses = as_responses(table)
 
     def analyse():
-        return synergy_scores(dose_points(responses=responses), seed=peers.SEED)
+        return synergy_scores(Combinations.of(dose_points(responses=responses)), seed=peers.SEED)
 
     ours = peers.time_ours(analyse)
     sample, scale = peers.seeded_sample(table, "block_id", count)

@@ -64,3 +64,17 @@ def gdsc(parent):
         },
     }
     return screen_folder(parent, "gdsc", settings, {"wells.csv": wells})
+
+
+def breeze(parent):
+    runs = read("breeze_raw_wells.csv.gz").select(
+        plate=pl.format("{}_{}", "SCREEN_NAME", "PLATE"),
+        cell_line=pl.col("SCREEN_NAME").str.head(-len("_160122")),
+    )
+    settings = {
+        "raw": str(public_data("dose_response") / "breeze_raw_wells.csv.gz"),
+        "columns": {"plate": ["SCREEN_NAME", "PLATE"], "treatment": "DRUG_NAME"},
+        "constants": {"dose_unit": "nM"},
+        "controls": {"negative": "dmso", "positive": "BzCl", "other": "cells"},
+    }
+    return screen_folder(parent, "breeze", settings, {"plates.csv": runs.unique()})

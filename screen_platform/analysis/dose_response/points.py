@@ -31,6 +31,7 @@ _MEASURED: Schema = {
     **columns(pl.Boolean, "is_first_read is_endpoint"),
 }
 
+NO_DOSE = "a dose is missing or negative"
 DOSES = [dose for _, dose, _ in DRUG_SLOTS]
 IS_FULLY_DOSED = pl.all_horizontal(
     pl.col(drug).is_null() | (pl.col(dose) > 0).fill_null(False) for drug, dose, _ in DRUG_SLOTS
@@ -64,7 +65,7 @@ def dose_points(
 
     is_plausible = (pl.col("relative_count").abs() <= 1e6).fill_null(False)
     reason = pl.coalesce(
-        first_reason((~IS_FULLY_DOSED, "a dose is missing or negative")),
+        first_reason((~IS_FULLY_DOSED, NO_DOSE)),
         "reason",
         first_reason((~is_plausible, "over a million times the control")),
     )
@@ -147,11 +148,14 @@ def _from_responses(responses: pl.DataFrame) -> pl.DataFrame:
     percent = pl.coalesce("viability_pct", 100 - pl.col("inhibition_pct"))
     is_counted = count.is_not_null() & control.is_not_null()
     is_untreated = pl.col("dose").eq_missing(0) & pl.col("treatment_2").is_null()
-    points = conform(responses, {**_MEASURED, "viability_pct": pl.Float64}).with_columns(
+    points = conform(
+        responses, {**_MEASURED, "viability_pct": pl.Float64, "is_masked": pl.Boolean}
+    ).with_columns(
         pl.when(~is_untreated).then(pl.col(DRUG_SLOTS[0])),
         clock_h="time_h",
         relative_count=pl.when(is_counted).then(count / control).otherwise(percent / 100),
         reason=first_reason(
+            (pl.col("is_masked"), "masked"),
             (count < 0, "a negative count"),
             (is_counted & (control <= 0), "the control is not above zero"),
             (percent.is_null() & count.is_null(), "no value"),

@@ -71,6 +71,7 @@ function curveGallery(holder, name, kind, metrics, onPick) {
 
 async function drawCurves(node, name, kind) {
   const columns = { ...(await load(name)), ...(await load(`${name}_wells`)) };
+  columns.reported = columns[`${kind.columns.potency}_or_bound`];
   const all = indices(columns).map((index) => Object.assign(rowAt(columns, index), { index }));
   const metrics = sensitivityMetrics(name, kind);
   const [map, overlay] = [".sensitivity", ".overlay"].map((part) => node.querySelector(part));

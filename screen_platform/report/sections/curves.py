@@ -74,6 +74,10 @@ class Curves:
     effect: str
     area: str
 
+    @property
+    def reported(self) -> str:
+        return f"{self.potency}_or_bound"
+
     @cached_property
     def listing(self) -> Listing:
         name = HEADINGS[self.potency]
@@ -82,12 +86,12 @@ class Curves:
             self.title,
             (self.source,),
             self._rows,
-            first=("treatment", "cell_line", "time_h", "split", "readout", "reported"),
+            first=("treatment", "cell_line", "time_h", "split", "readout", self.reported),
             headings=HEADINGS
             | {f"{self.potency}_{part}": f"{name} {text}" for part, text in limits.items()}
-            | {"reported": f"{name} or bound"},
+            | {self.reported: f"{name} or bound"},
             descriptions={
-                "reported": f"{name} with its unit, or the tested dose that it lies beyond.",
+                self.reported: f"{name} with its unit, or the tested dose that it lies beyond.",
                 "rmse": "Root mean square distance of the wells from the curve that is drawn.",
                 self.midpoint: "Dose at the curve's midpoint. Only a sigmoid has one.",
                 self.plateau: "Response at the plateau. Only a sigmoid has one.",
@@ -108,7 +112,9 @@ class Curves:
         squares = pl.when(is_sigmoid).then("rss").when(pl.col("fit") == "flat").then(about_mean)
         rows = self._fitted(delivery).with_columns(
             pl.when(is_sigmoid).then(pl.col(self.midpoint, self.plateau, "hill")),
-            reported=joined(pl.when(relation != "=").then(relation), dose, separator=" "),
+            joined(pl.when(relation != "=").then(relation), dose, separator=" ").alias(
+                self.reported
+            ),
             rmse=(squares / pl.col("n_wells")).sqrt().fill_nan(None),
         )
         last = ("rmse", "flags", "reason")
@@ -119,7 +125,7 @@ class Curves:
         if not (rows["fit"] != "none").any():
             return None
         in_view = {*IN_VIEW, self.potency, self.effect, self.area}
-        details = [name for name in (*rows.columns, "reported") if name not in in_view]
+        details = [name for name in (*rows.columns, self.reported) if name not in in_view]
         return Content(
             {"flags": flag_legend(rows, FLAGS)},
             {f"{self.source}_wells": self._wells(delivery, rows)},

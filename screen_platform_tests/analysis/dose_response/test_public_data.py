@@ -152,31 +152,3 @@ def test_a_real_time_course_aligns_and_gives_the_controls_of_its_72_h_extract():
     np.testing.assert_allclose(both["control_count"], both["cell_count__ctrl"], atol=1e-8)
     np.testing.assert_allclose(both["time0_count"], both["cell_count__time0"], atol=1e-8)
     assert gr_metrics(points).select(pl.sum("n_wells") + pl.sum("n_excluded")).item() == len(points)
-
-
-def test_every_breeze_and_gdsc_series_is_fitted_from_raw_wells():
-    name, tag = pl.col("DRUG_NAME"), pl.col("TAG")
-    breeze = read("breeze_raw_wells.csv.gz").select(
-        plate=joined("SCREEN_NAME", "PLATE"),
-        well="WELL",
-        cell_line="SCREEN_NAME",
-        treatment=name.replace("dmso", None),
-        dose=pl.when(~name.is_in(["dmso", "BzCl"])).then("CONCENTRATION"),
-        signal="WELL_SIGNAL",
-    )
-    gdsc = read("gdsc_raw_wells.csv.gz").filter(tag.str.contains("^(L|NC-1)"))
-    gdsc = gdsc.select(
-        plate="BARCODE",
-        well="POSITION",
-        cell_line="CELL_LINE_NAME",
-        treatment=pl.when(tag != "NC-1").then("DRUG_ID"),
-        dose="CONC",
-        signal="INTENSITY",
-    )
-    for table in (breeze, gdsc):
-        dosed = table.drop_nulls(["treatment", "dose"])
-        metrics = dose_response_metrics(dose_points(as_wells(table)))
-
-        assert metrics.height == dosed.n_unique(["cell_line", "treatment"])
-        assert metrics["n_wells"].sum() == dosed.height
-        assert set(metrics["fit"]) == {"sigmoid", "flat"}

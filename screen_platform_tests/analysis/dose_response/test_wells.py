@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import polars as pl
 import pytest
@@ -13,6 +10,7 @@ from screen_platform.analysis.dose_response import (
     gr_metrics,
     static_toxic_metrics,
 )
+from screen_platform.analysis.dose_response.controls import pair_dead_readout
 from screen_platform_tests.analysis.dose_response.inputs import (
     DOSES,
     as_wells,
@@ -107,7 +105,8 @@ def test_a_split_uses_a_common_time0_plate_but_not_that_of_another_split():
         ({}, {"doubling_time_h": 24}),
         ({"cell_line": "X"}, {"doubling_time_h": {"X": 24, "Y": 50}}),
         ({"doubling_time_h": "24"}, {"doubling_time_h": 50}),
-        ({"time_h": None}, {"doubling_time_h": 24, "duration_h": 72}),
+        ({"cell_line": "X"}, {"doubling_time_h": {"x": 24}}),
+        ({"doubling_time_h": "24,0 h"}, {}),
     ],
 )
 def test_a_stated_doubling_time_gives_gr(keys, settings):
@@ -195,30 +194,40 @@ def test_static_and_toxic_parts_recover_planted_division_and_death_rates():
     assert toxic["gr50"] is toxic["gr50_relation"] is None
 
 
-@pytest.mark.parametrize("describe", [dose_response_metrics, gr_metrics, static_toxic_metrics])
-def test_empty_results_have_the_types_of_full_ones(describe):
-    dead = {"dead_count": 50, "control_dead_count": 40, "time0_dead_count": 10}
-    counts = {"dose": DOSES, "cell_count": 900 * hill_curve(DOSES), "control_count": 900} | dead
-    points = dose_points(responses=complete(counts, treatment="A", time0_count=99, time_h=72))
-    combined = points.with_columns(treatment_2=pl.lit("B"), dose_2=1.0)
+def test_a_late_first_read_is_each_wells_own_baseline():
+    """The drug had a day to act before it, which a shared baseline would count as growth lost."""
+    table = growth(time_course("P1", 0, [24, 48, 72]))
 
-    assert dose_points().schema == points.schema
-    assert describe(points).height > 0
-    for nothing in (dose_points(), combined):
-        assert_frame_equal(describe(nothing), describe(points).clear())
+    assert table["gr50"].to_list() == pytest.approx([None, PLANTED_GR50, PLANTED_GR50])
+    assert "late_baseline" in table["flags"][-1]
 
 
-def test_a_library_at_one_dose_imports_neither_numba_nor_scipy():
-    script = """
-import sys
-from screen_platform.analysis import dose_response as d, synergy as s
-from screen_platform_tests.analysis.dose_response.inputs import as_wells
-points = d.dose_points(as_wells({"treatment": ["A", "B", None], "dose": 10, "signal": 1}))
-tables = [d.dose_response_metrics(points), d.gr_metrics(points), d.static_toxic_metrics(points)]
-tables += [s.synergy_cells(points), s.synergy_single_agents(points)]
-tables += [s.synergy_scores(points, seed=1)]
-print(sum(map(len, tables)), sorted({"numba", "scipy"} & set(sys.modules)))
-"""
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+def test_an_unreadable_doubling_time_gives_a_reason():
+    table = growth(plate(doubling_time_h="2 days"))
 
-    assert printed.stdout == "0 []\n", printed.stderr
+    assert table["reason"][0] == "the doubling time is not a number above zero"
+
+
+def test_an_endpoint_is_pooled_with_the_usual_one_only_if_it_is_near():
+    ends = {"P1": [72], "P2": [72], "P3": [66], "P4": [], "P5": [72, 78]}
+    wells = stacked(*(time_course(name, 0, [0, 24, 48, *last]) for name, last in ends.items()))
+
+    assert align_reads(wells).filter("is_endpoint")["pooled_h"].to_list() == [72, 72, 72, 48, 78]
+
+
+@pytest.mark.parametrize(
+    ("readouts", "pairs"),
+    [
+        (["Live cells", "Dead cells", "area"], {"Live cells": "Dead cells"}),
+        (["cell_count", "dead_count"], {"cell_count": "dead_count"}),
+        (["liver_marker", "dead_count"], {}),
+        (["live_a", "live_b", "dead"], {}),
+        (["live_dead_ratio"], {}),
+    ],
+)
+def test_readouts_are_paired_only_where_their_names_are_clear(readouts, pairs):
+    assert pair_dead_readout(readouts) == pairs
+
+
+def test_treatments_at_one_dose_give_no_points():
+    assert dose_points(as_wells({"treatment": ["A", "B", None], "dose": 10, "signal": 1})) is None

@@ -5,9 +5,9 @@ import math
 
 import polars as pl
 
+from screen_platform.analysis import synergy
 from screen_platform.analysis.dose_response import dose_points
 from screen_platform.analysis.keys import DRUG_SLOTS
-from screen_platform.analysis.synergy import synergy_scores
 from screen_platform_tests.analysis.dose_response.inputs import complete
 
 
@@ -59,6 +59,19 @@ def matrix(response, names="AB", grids=None, **keys):
 
 def points_of(table):
     return dose_points(responses=packed(table))
+
+
+def from_points(describe):
+    def table(points, correct_baseline=False, **settings):
+        fitted = synergy.Combinations.of(points, correct_baseline=correct_baseline)
+        return describe(fitted, **settings)
+
+    return table
+
+
+synergy_scores = from_points(synergy.synergy_scores)
+synergy_cells = from_points(synergy.synergy_cells)
+synergy_single_agents = from_points(synergy.synergy_single_agents)
 
 
 def scored(table, **settings):

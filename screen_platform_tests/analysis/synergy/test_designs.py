@@ -3,17 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from polars.testing import assert_frame_equal
 
 from screen_platform.analysis.dose_response import dose_points
-from screen_platform.analysis.synergy import (
-    MODELS,
-    synergy_cells,
-    synergy_scores,
-    synergy_single_agents,
-)
+from screen_platform.analysis.synergy import MODELS, Combinations
 from screen_platform_tests.analysis.dose_response.inputs import as_wells
 from screen_platform_tests.analysis.synergy.inputs import (
     GRID,
@@ -24,6 +18,8 @@ from screen_platform_tests.analysis.synergy.inputs import (
     packed,
     points_of,
     scored,
+    synergy_cells,
+    synergy_scores,
 )
 
 IS_MARGIN = pl.col("conc1") * pl.col("conc2") == 0
@@ -123,13 +119,8 @@ def test_strong_synergy_is_not_blamed_on_a_single_agent():
     assert (row["call"], row["flags"]) == ("synergistic", set())
 
 
-@pytest.mark.parametrize("describe", [synergy_cells, synergy_single_agents, synergy_scores])
-def test_empty_results_have_the_types_of_full_ones(describe):
-    settings = {"seed": 1} if describe is synergy_scores else {}
-    full = describe(points_of(matrix(bliss_pair)), **settings)
-
-    for points in (dose_points(), points_of(matrix(bliss_pair).filter(IS_MARGIN))):
-        assert_frame_equal(describe(points, **settings), full.clear())
+def test_single_agents_alone_are_no_block():
+    assert Combinations.of(points_of(matrix(bliss_pair).filter(IS_MARGIN))) is None
 
 
 @given(st.integers(0, 10_000))
@@ -157,6 +148,7 @@ def test_any_subset_of_a_design_gives_a_score_or_a_reason(seed, names, share, co
     table = table.sample(1 + int(share * table.height), with_replacement=True, seed=seed)
     is_kept = pl.Series(generator.random(table.height) > 0.15)
     points = points_of(table.with_columns(pl.when(is_kept).then("inhibition_pct")))
+    assume(points is not None and Combinations.of(points))
     scores = synergy_scores(points, seed=1, bootstrap_rounds=2, correct_baseline=correct_baseline)
     cells = synergy_cells(points).filter(kind="combination")
 

@@ -7,7 +7,11 @@ import polars as pl
 import pytest
 
 from screen_platform.analysis.dose_response import dose_points
-from screen_platform.analysis.synergy import synergy_cells, synergy_scores, synergy_single_agents
+from screen_platform_tests.analysis.synergy.inputs import (
+    synergy_cells,
+    synergy_scores,
+    synergy_single_agents,
+)
 from screen_platform_tests.analysis.synergy.public import FILES, as_responses, oneil_ovarian, read
 
 KEY = ["dataset", "block_id"]

@@ -3,13 +3,7 @@ import polars as pl
 import pytest
 from scipy.optimize import brentq
 
-from screen_platform.analysis.dose_response import dose_points
-from screen_platform.analysis.synergy import (
-    MODELS,
-    synergy_cells,
-    synergy_scores,
-    synergy_single_agents,
-)
+from screen_platform.analysis.synergy import MODELS
 from screen_platform_tests.analysis.synergy.inputs import (
     GRID,
     bliss_pair,
@@ -18,6 +12,9 @@ from screen_platform_tests.analysis.synergy.inputs import (
     matrix,
     points_of,
     scored,
+    synergy_cells,
+    synergy_scores,
+    synergy_single_agents,
 )
 
 
@@ -159,9 +156,11 @@ def test_the_window_finds_planted_synergy():
     assert row["window_score"] == pytest.approx(9)
 
 
-def test_an_unknown_model_is_refused():
-    with pytest.raises(ValueError, match="majority"):
-        synergy_scores(dose_points(), seed=1, call_by="musyc")
+def test_an_untreated_response_far_from_zero_is_flagged_unless_it_is_corrected():
+    table = matrix(lambda a, b: 100 - 1.16 * (100 - bliss_pair(a, b)))
+
+    assert "untreated_offset" in scored(table)["flags"]
+    assert "untreated_offset" not in scored(table, correct_baseline=True)["flags"]
 
 
 def noisy_blocks(count):
