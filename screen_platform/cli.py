@@ -1,6 +1,7 @@
 """The screen-platform command."""
 
 import gc
+import getpass
 import os
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import typer
 
 from screen_platform.commands.console import console, errors, plain, print_problems
 from screen_platform.home import DEFAULT, VARIABLE, Home
-from screen_platform.problems import InputError
+from screen_platform.problems import InputError, explain
 
 app = typer.Typer(
     help="Plate QC, hits, SQL tables and reports for a screening facility.",
@@ -24,6 +25,7 @@ HomeOption = Annotated[
         "--home", envvar=VARIABLE, metavar="DIR", help="Where the warehouse and reports are."
     ),
 ]
+ScreenArgument = Annotated[str, typer.Argument(help="A screen's name in the home, or its folder.")]
 
 
 @app.command()
@@ -78,6 +80,73 @@ def serve(
 
 
 @app.command()
+def status(
+    screen: Annotated[
+        str | None, typer.Argument(help="One screen, to list every plate of it.")
+    ] = None,
+    home: HomeOption = Path(DEFAULT),
+) -> None:
+    """Show which plates are expected, waiting, analysed, rejected or excluded, and why."""
+    from screen_platform.commands.status import show_status
+
+    show_status(Home.at(home), screen)
+
+
+@app.command()
+def decide(
+    screen: ScreenArgument,
+    action: Annotated[
+        str,
+        typer.Argument(
+            help=(
+                "mask, exclude, accept, rotate, correct_barcode, choose_read, replace, "
+                "note or revoke."
+            )
+        ),
+    ],
+    plate: Annotated[str, typer.Option(help="The plate's barcode.")],
+    reason: Annotated[str, typer.Option(help="Why.")],
+    wells: Annotated[
+        str | None,
+        typer.Option("--wells", "--well", help='Such as "B07 C01-C12", "row B" or "column 3".'),
+    ] = None,
+    readout: Annotated[str | None, typer.Option(help="Mask only this readout.")] = None,
+    value: Annotated[
+        str | None,
+        typer.Option(help="The right barcode, the repeat plate, or the id or action to revoke."),
+    ] = None,
+    read: Annotated[
+        str | None, typer.Option(help="The raw file to choose, or whose barcode is wrong.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(help="Who decides. By default your user name.")] = None,
+    then_run: Annotated[
+        bool, typer.Option("--run/--no-run", help="Bring the screen up to date now.")
+    ] = True,
+    home: HomeOption = Path(DEFAULT),
+) -> None:
+    """Record a decision in the screen's decisions.csv, with who, when and why."""
+    from screen_platform.commands.decide import decide
+    from screen_platform.screen.decisions import Decision
+
+    decision = Decision(
+        plate, wells, readout, action, value, read, by or getpass.getuser(), reason=reason
+    )
+    raise typer.Exit(decide(Home.at(home), screen, decision, then_run=then_run))
+
+
+@app.command()
+def remove(
+    screen: ScreenArgument,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    home: HomeOption = Path(DEFAULT),
+) -> None:
+    """Delete a screen's results and report from the home. Its own folder stays."""
+    from screen_platform.commands.remove import remove_screen
+
+    remove_screen(Home.at(home), screen, is_confirmed=yes)
+
+
+@app.command()
 def sql(
     query: Annotated[str, typer.Argument(help='Such as "from hit_list limit 5".')],
     home: HomeOption = Path(DEFAULT),
@@ -92,6 +161,51 @@ def sql(
     run_query(query, Home.at(home), output or ("table" if sys.stdout.isatty() else "csv"))
 
 
+@app.command()
+def read(
+    file: Annotated[Path, typer.Argument(help="An instrument export, a table or a plate map.")],
+    wells: Annotated[
+        bool, typer.Option("--wells", help="Combine images and transfers by well, as run does.")
+    ] = False,
+    screen: Annotated[
+        Path | None, typer.Option(metavar="SCREEN_DIR", help="Use this screen's settings.")
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, typer.Option(help="For numbers such as 1,234.")
+    ] = None,
+    home: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Print what we see in a file, as CSV."""
+    from screen_platform.commands.read import print_file
+
+    raise typer.Exit(print_file(file, screen, decimal, wells))
+
+
+@app.command()
+def init(
+    screen_dir: Annotated[Path, typer.Argument(help="The folder to write screen.yaml in.")],
+    origin: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="DIR", help="Exports, or a cellHTS2 project. Default: SCREEN_DIR."
+        ),
+    ] = None,
+    home: Annotated[Path | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Look at a folder of exports, and write a commented screen.yaml for it."""
+    from screen_platform.commands.init import init_screen
+
+    raise typer.Exit(init_screen(screen_dir, origin))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of screen.yaml, for editors."""
+    from screen_platform.screen.settings_schema import settings_schema
+
+    sys.stdout.buffer.write(settings_schema().encode())
+
+
 def main() -> None:
     # Collecting garbage during imports, and tearing the interpreter down, cost a quarter of a run.
     gc.set_threshold(500_000, 50, 50)
@@ -103,7 +217,7 @@ def main() -> None:
         print_problems(error.problems, errors)
         code = 2
     except OSError as error:
-        errors.print(f"error: {plain(error)}. Check the path, its permissions and the free space.")
+        errors.print(f"error: {plain(explain(error))}")
         code = 2
     sys.stdout.flush()
     sys.stderr.flush()

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
+from zlib import crc32
+
+from filelock import FileLock
 
 from screen_platform.problems import InputError, Problem
 
@@ -33,10 +35,10 @@ class Home:
         return home
 
     def create(self) -> None:
-        for folder in (self.reports, self.screens, self.store, self.dagster):
+        for folder in (self.reports, self.screens, self.models, self.store, self.dagster):
             folder.mkdir(parents=True, exist_ok=True)
         if not self._version_file.exists():
-            with replacing(self._version_file) as draft:
+            with FileLock(self.store / "setup.lock"), replacing(self._version_file) as draft:
                 draft.write_text(f"{FORMAT_VERSION}\n")
 
     @property
@@ -56,6 +58,10 @@ class Home:
         return self.root / "screens"
 
     @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
     def store(self) -> Path:
         return self.root / "store"
 
@@ -73,8 +79,12 @@ class Home:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which then takes the file's place at once: a reader sees old or new."""
-    draft = path.with_name(f".draft-{uuid4().hex}{path.suffix}")
+    """A draft to write, which then takes the file's place at once: a reader sees old or new.
+
+    Hold a lock on the file. The draft's name is fixed, so that killed runs leave no pile behind.
+    """
+    draft = path.with_name(f".draft-{crc32(os.fsencode(path.name)):x}{path.suffix}")
+    draft.unlink(missing_ok=True)
     try:
         yield draft
         with draft.open("rb") as written:

@@ -49,3 +49,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_spelling = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(word.casefold(), by_spelling, n=1, cutoff=0.7)
     return f" Did you mean {by_spelling[nearest[0]]}?" if nearest else ""
+
+
+def explain(error: Exception) -> str:
+    """A failure of the disk gets its remedy; an InputError has one."""
+    if isinstance(error, InputError):
+        return str(error)
+    return f"{error}. Check the free space, the path and its permissions. Nothing stored is lost."

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import platform
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -10,12 +12,29 @@ from pathlib import Path
 from typing import Any
 
 from screen_platform.problems import InputError
+from screen_platform.readers.instruments.plugins import plugin_files
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.inventory import Lineage, find_files
+from screen_platform.screen.settings_file import FILE_NAME
+from screen_platform.screen.stamps import changed_at, file_stamp
 
 PACKAGE = Path(__file__).parent
 SQL_MODELS = PACKAGE.parent / "dbt_like_sql"
-LIBRARIES = ["dagster", "duckdb", "numba", "numpy", "pandera", "polars", "python-calamine", "scipy"]
+LARGE_BYTES = 4 * 2**20
+LIBRARIES = [
+    "dagster",
+    "duckdb",
+    "numba",
+    "numpy",
+    "pandera",
+    "polars",
+    "python-calamine",
+    "scipy",
+    "scikit-learn",
+    "fastcluster",
+    "openTSNE",
+    "umap-learn",
+]
 
 
 def digest(*parts: Any) -> str:
@@ -30,6 +49,8 @@ def code_version() -> str:
         for path in sorted(folder.rglob("*")):
             if path.suffix in (".py", ".sql", ".html", ".js", ".css", ".jinja"):
                 checksum.update(path.read_bytes())
+    for path in filter(Path.is_file, plugin_files()):
+        checksum.update(path.read_bytes())
     return f"{version('screen-platform')}+{checksum.hexdigest()[:12]}"
 
 
@@ -50,36 +71,53 @@ class Inputs:
     checksums: list[str | None]
     fingerprint: str
     stamp: str
+    arriving: set[Path]
+    """Files that are still being written."""
+    remembered: dict[str, str]
+    """The checksums of large files, by name and stamp."""
 
     @classmethod
-    def of(cls, folder: Path) -> "Inputs":
+    def of(cls, folder: Path, remembered: Mapping[str, str], settle_s: float = 0) -> "Inputs":
+        """Waits until the youngest file is `settle_s` old, to see which go on changing."""
         files, problems = _listing(folder)
-        stamp = _stamp(files, problems)
-        checksums = [file.checksum() for file in files]
+        stamps = [file_stamp(file.path) for file in files]
+        arriving = set()
+        if settle_s and (wait := _time_to_settle(stamps, settle_s)):
+            time.sleep(wait)
+            arriving = {
+                f.path
+                for f, stamp in zip(files, stamps, strict=True)
+                if file_stamp(f.path) != stamp
+            }
+        keys = [f"{file.name}:{stamp}" for file, stamp in zip(files, stamps, strict=True)]
+        checksums = [
+            None if f.path in arriving else remembered.get(key) or f.checksum()
+            for f, key in zip(files, keys, strict=True)
+        ]
+        large = {
+            key: c
+            for f, key, c in zip(files, keys, checksums, strict=True)
+            if c and f.size > LARGE_BYTES
+        }
         names = [(file.kind, file.name) for file in files]
-        return cls(files, checksums, digest(software(), names, checksums, problems), stamp)
+        fingerprint = digest(software(), names, checksums, problems)
+        return cls(files, checksums, fingerprint, digest(problems, keys), arriving, large)
+
+
+def _time_to_settle(stamps: list[str | None], settle_s: float) -> float:
+    latest = max((changed_at(stamp) for stamp in stamps if stamp), default=0)
+    return min(max(latest + settle_s - time.time(), 0), settle_s)
 
 
 def input_stamp(folder: Path) -> str:
-    """Changes when a file is touched. Only screen.yaml is opened."""
-    return _stamp(*_listing(folder))
+    """Changes when a file is touched. No file is opened but a screen.yaml that has changed."""
+    files, problems = _listing(folder)
+    return digest(problems, [f"{file.name}:{file_stamp(file.path)}" for file in files])
 
 
 def _listing(folder: Path) -> tuple[list[InputFile], list[str]]:
     try:
         files, problems = find_files(Lineage.of(folder))
     except InputError as error:
-        return [], [str(error)]
+        return [], [str(error), str(file_stamp(folder / FILE_NAME))]
     return files, [str(problem) for problem in problems]
-
-
-def _stamp(files: list[InputFile], problems: list[str]) -> str:
-    return digest(software(), problems, [(file.name, file_stamp(file.path)) for file in files])
-
-
-def file_stamp(path: Path) -> str | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return f"{status.st_size}:{status.st_mtime_ns}"

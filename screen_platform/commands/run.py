@@ -9,10 +9,11 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from screen_platform.commands.console import console, errors, plain, print_problems
 from screen_platform.home import Home
+from screen_platform.home_settings import home_settings
 from screen_platform.problems import InputError, Problem
-from screen_platform.provenance import Inputs
 from screen_platform.screen.settings_file import FILE_NAME, read_settings
-from screen_platform.warehouse.ledger import read_ledger
+from screen_platform.warehouse.freshness import is_up_to_date
+from screen_platform.warehouse.ledger import models_stamp, read_ledger
 from screen_platform.warehouse.store import ScreenStore
 
 ALL_PUBLISHED, SOME_REJECTED, NOTHING_RAN = range(3)
@@ -22,6 +23,7 @@ MOST_SHOWN = {"error": 100, "warning": 10, "info": 5}
 def run_screens(folders: Sequence[Path], home: Home) -> int:
     """Returns the exit code."""
     codes = set()
+    home_settings(home)
     for folder in dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders):  # noqa: PTH100
         folder = folder.parent if folder.name == FILE_NAME else folder
         try:
@@ -31,8 +33,24 @@ def run_screens(folders: Sequence[Path], home: Home) -> int:
             print_problems(error.problems)
             codes.add(NOTHING_RAN)
     if codes != {NOTHING_RAN}:
+        _publish_models(home)
         console.print(f"Warehouse: {home.warehouse}")
     return codes.pop() if len(codes) == 1 else SOME_REJECTED
+
+
+def _publish_models(home: Home) -> None:
+    """The facility's models may have changed although no screen has."""
+    ledger = read_ledger(home)
+    if ledger is None or ledger.own_models != models_stamp(home):
+        from screen_platform.warehouse.publish import publish
+
+        ledger = publish(home)
+    print_problems(
+        [
+            Problem(error, f"models/{name}.sql", severity="warning")
+            for name, error in ledger.model_errors.items()
+        ]
+    )
 
 
 def _run_screen(folder: Path, store: ScreenStore) -> int:
@@ -41,7 +59,8 @@ def _run_screen(folder: Path, store: ScreenStore) -> int:
     store.home.create()
     with store.locked():
         store.claim(folder)
-    if _is_current(store):
+    # Decided before Dagster is imported, which takes longer than everything else here.
+    if is_up_to_date(store, read_ledger(store.home)):
         return _summarise(store, "up to date, nothing to recompute", None)
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
@@ -54,19 +73,6 @@ def _run_screen(folder: Path, store: ScreenStore) -> int:
 
         failure = run_screen(store.home, store.screen, progress)
     return _summarise(store, "published", failure)
-
-
-def _is_current(store: ScreenStore) -> bool:
-    """Decided before Dagster is imported, which takes longer than everything else here."""
-    state, ledger = store.state(), read_ledger(store.home)
-    return bool(
-        state
-        and ledger
-        and state.is_complete
-        and ledger.files.get(store.screen) == state.files
-        and all(path.exists() for path in store.home.deliverables(store.screen).values())
-        and state.input_fingerprint == Inputs.of(store.folder()).fingerprint
-    )
 
 
 def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
@@ -89,6 +95,7 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
     if has_errors and not plates["analysed"] and not state.headlines:
         raise InputError(*problems)
 
+    headline = "archived, results kept" if state.is_archived else headline
     console.print(
         f"{plain(store.screen)}: {headline}", style="bold yellow" if has_errors else "bold green"
     )

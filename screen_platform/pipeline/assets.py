@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
+import duckdb
 
 from screen_platform.home import Home
 from screen_platform.pipeline import partitions
 from screen_platform.pipeline.events import Event, Events
+from screen_platform.pipeline.liveness import alive
 from screen_platform.pipeline.specs import DELIVERABLES, check_specs, plate_specs, screen_specs
-from screen_platform.problems import InputError
+from screen_platform.problems import InputError, explain
 from screen_platform.results.refresh import Progress, refresh
 from screen_platform.warehouse.store import ScreenStore
 
@@ -47,8 +49,8 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
                 run_id=context.run.run_id,
                 progress=platform.progress,
             )
-        except InputError as error:
-            errors.append(f"{screen}: {error}")
+        except (InputError, OSError, duckdb.IOException) as error:
+            errors.append(f"{screen}: {explain(error)}")
             continue
         platform.progress("recording in Dagster", 0.95)
         partitions.register(context.instance, {screen: draft.state.plates})
@@ -77,7 +79,8 @@ def _step(
     def step(
         context: dg.AssetExecutionContext, platform: dg.ResourceParam[Platform]
     ) -> Iterator[Any]:
-        yield from _materialise(context, platform)
+        with alive(platform.home or Home.at(), context.run.run_id):
+            yield from _materialise(context, platform)
 
     return step
 

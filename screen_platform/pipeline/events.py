@@ -15,8 +15,8 @@ from screen_platform.pipeline.partitions import plate_key, screen_key
 from screen_platform.pipeline.specs import DELIVERABLES, PLATE_ASSETS
 from screen_platform.problems import Problem, listing
 from screen_platform.results import RESULTS
+from screen_platform.results.books import BOOKS
 from screen_platform.results.draft import Draft, Outcome
-from screen_platform.results.refresh import BOOKS
 from screen_platform.tables import TABLES
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.store import WHOLE_SCREEN
@@ -148,6 +148,10 @@ class Events:
         return {plate: (verdict, text) for plate, verdict, text in by_plate.rows()}
 
     @cached_property
+    def _accepted(self) -> set[str]:
+        return set(self.draft.table("plate_qc").drop_nulls("accepted")["plate"])
+
+    @cached_property
     def _statuses(self) -> dict[str, str]:
         rows = self.draft.table("plate_status").select("plate", "status", "reason").rows()
         return {
@@ -178,7 +182,11 @@ class Events:
 
     def _picture(self, asset: str, plate: str) -> Image | None:
         if plate:
-            shades = self._shades.get(asset, self._shades["normalised_wells"])[plate]
+            shades = self._shades.get("normalised_wells" if asset == "plate_qc" else asset, {}).get(
+                plate
+            )
+            if shades is None:
+                return pictures.distribution(self._plate_column(asset, plate))
             return pictures.heat_map(
                 shades, self._verdicts[plate][0] if asset == "plate_qc" else None
             )
@@ -186,6 +194,9 @@ class Events:
         named = RESULTS[asset].pictured if asset in RESULTS else None
         column = named or next((name for name in PICTURED if name in rows.columns), None)
         return pictures.distribution(rows[column]) if column else None
+
+    def _plate_column(self, asset: str, plate: str) -> pl.Series:
+        return self.draft.table(asset).filter(plate=plate)[RESULTS[asset].pictured or "plate"]
 
     def _checks(self, asset: str, plate: str, outcome: Outcome) -> Iterator[dict[str, Any]]:
         yield {
@@ -200,7 +211,7 @@ class Events:
             )
             yield {
                 "check_name": "verdict",
-                "passed": verdict == "pass",
+                "passed": verdict == "pass" or plate in self._accepted,
                 "severity": dg.AssetCheckSeverity.ERROR
                 if verdict == "fail"
                 else dg.AssetCheckSeverity.WARN,

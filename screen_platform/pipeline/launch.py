@@ -2,21 +2,28 @@
 
 import os
 import sys
+from functools import cache
 from typing import NoReturn
+from uuid import uuid4
 
 import dagster as dg
 import yaml
 from filelock import FileLock
 
-from screen_platform.definitions import defs
 from screen_platform.home import VARIABLE, Home, replacing
+from screen_platform.notifications import notify
 from screen_platform.pipeline import partitions
-from screen_platform.pipeline.assets import Platform
+from screen_platform.pipeline.assets import Platform, analyse_screen, plate_assets, screen_assets
+from screen_platform.pipeline.liveness import alive, end_dead_runs
+from screen_platform.pipeline.sensors import FROM_CLI, failure_cause
 from screen_platform.results.refresh import Progress
 
 INSTANCE_SETTINGS = {
     "telemetry": {"enabled": False},
     "nux": {"enabled": False},
+    "concurrency": {"runs": {"max_concurrent_runs": 4}},
+    # A tick every few seconds would otherwise fill the disk with nothing.
+    "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     "event_log_storage": {
         "module": "screen_platform.pipeline.event_log",
         "class": "ReusingEventLog",
@@ -36,24 +43,41 @@ def _use_instance_of(home: Home) -> dg.DagsterInstance:
         return dg.DagsterInstance.get()
 
 
+@cache
+def _job() -> dg.JobDefinition:
+    definitions = dg.Definitions(
+        [plate_assets, screen_assets], jobs=[analyse_screen], resources={"platform": Platform()}
+    )
+    return definitions.resolve_job_def(analyse_screen.name)
+
+
 def run_screen(home: Home, screen: str, progress: Progress) -> str | None:
     """Returns what stopped the run, if anything did."""
+    key, run_id = partitions.screen_key(screen), str(uuid4())
     with _use_instance_of(home) as instance:
-        key = partitions.screen_key(screen)
+        end_dead_runs(home, instance)
         instance.add_dynamic_partitions("screens", [key])
-        result = defs.resolve_job_def("analyse_screen").execute_in_process(
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-            instance=instance,
-            partition_key=key,
-            resources={"platform": Platform(home, progress)},
-            raise_on_error=False,
-        )
+        with alive(home, run_id):
+            result = _job().execute_in_process(
+                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+                instance=instance,
+                partition_key=key,
+                resources={"platform": Platform(home, progress)},
+                raise_on_error=False,
+                run_id=run_id,
+                tags={FROM_CLI: "true"},
+            )
     if result.success:
         return None
-    errors = [event.step_failure_data.error for event in result.get_step_failure_events()]
-    return next(
-        ((error.cause or error).message.strip() for error in errors if error), "the run was stopped"
-    )
+    cause = failure_cause(list(result.get_step_failure_events())) or "the run was stopped"
+    notify(home, "run_failed", screen, f"the run failed: {cause}")
+    return cause
+
+
+def forget_screen(home: Home, screen: str) -> None:
+    with _use_instance_of(home) as instance:
+        partitions.register(instance, {screen: []})
+        instance.delete_dynamic_partition("screens", partitions.screen_key(screen))
 
 
 def serve(home: Home, host: str, port: int) -> NoReturn:

@@ -27,7 +27,12 @@ def parse_key(key: str) -> tuple[str, str]:
     return unquote(screen), unquote(plate)
 
 
-def register(instance: dg.DagsterInstance, plates_by_screen: Mapping[str, Iterable[str]]) -> None:
+def register(
+    instance: dg.DagsterInstance,
+    plates_by_screen: Mapping[str, Iterable[str]],
+    *,
+    forget_others: bool = False,
+) -> None:
     """Makes these screens' partitions match their plates."""
     wanted = dict.fromkeys(
         plate_key(screen, plate) for screen, names in plates_by_screen.items() for plate in names
@@ -36,5 +41,8 @@ def register(instance: dg.DagsterInstance, plates_by_screen: Mapping[str, Iterab
     instance.add_dynamic_partitions("screens", [screen_key(screen) for screen in plates_by_screen])
     instance.add_dynamic_partitions("plates", [key for key in wanted if key not in present])
     for key in present - wanted.keys():
-        if parse_key(key)[0] in plates_by_screen:
+        if forget_others or parse_key(key)[0] in plates_by_screen:
             instance.delete_dynamic_partition("plates", key)
+    for key in instance.get_dynamic_partitions("screens") if forget_others else ():
+        if parse_key(key)[0] not in plates_by_screen:
+            instance.delete_dynamic_partition("screens", key)

@@ -1,24 +1,124 @@
-"""Keep Dagster's partitions, and the result_status table, in step with the screens on disk."""
+"""Unattended ingestion: run what has changed, catch up at night, and report failures."""
+
+import json
+from collections.abc import Iterator
 
 import dagster as dg
 
 from screen_platform.home import Home
+from screen_platform.home_settings import HomeSettings
+from screen_platform.notifications import notify
 from screen_platform.pipeline import partitions
-from screen_platform.problems import InputError
-from screen_platform.results.watch import notice_changes
+from screen_platform.pipeline.assets import analyse_screen
+from screen_platform.pipeline.liveness import end_dead_runs
+from screen_platform.problems import InputError, counted
+from screen_platform.provenance import digest
+from screen_platform.results.watch import glance, pending_stamp
+from screen_platform.screen.stamps import file_stamp
+from screen_platform.warehouse.freshness import is_up_to_date
+from screen_platform.warehouse.ledger import models_stamp
+from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import known_screens
 
+PATIENCE_TICKS = 4
+"""A screen whose files never rest is run after this many ticks, without those still changing."""
+FROM_CLI = "screen_platform/from_cli"
 
-@dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
-def watch_screens(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Offers every known screen and plate as a partition, and marks results whose input changed."""
-    plates = {}
-    for store in known_screens(Home.at()):
+
+def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    """Runs each screen whose files have changed, once they are the same on two ticks running."""
+    home = Home.at()
+    end_dead_runs(home, context.instance)
+    cursor = json.loads(context.cursor or "{}")
+    pending, plates, requests = {}, {}, []
+    for store in known_screens(home):
         try:
-            state = store.state()
-            plates[store.screen] = state.plates if state else []
-            notice_changes(store)
-        except InputError as error:
-            context.log.warning(str(error))
-    partitions.register(context.instance, plates)
-    return dg.SkipReason(f"Watching {len(plates)} screens.")
+            plates[store.screen], stamp = glance(store).plates, pending_stamp(store)
+        except (InputError, OSError) as error:
+            context.log.warning(f"{store.screen}: {error}")
+            continue
+        if stamp is None:
+            continue
+        earlier, n_ticks, requested = cursor.get("pending", {}).get(store.screen, (None, 0, None))
+        key = partitions.screen_key(store.screen)
+        is_due = stamp != requested and (stamp == earlier or n_ticks >= PATIENCE_TICKS)
+        if is_due and not _is_under_way(context.instance, key):
+            requests.append(dg.RunRequest(partition_key=key))
+            n_ticks, requested = 0, stamp
+        pending[store.screen] = stamp, n_ticks + (stamp != requested), requested
+
+    if (partitioned := digest(plates)) != cursor.get("partitioned"):
+        partitions.register(context.instance, plates, forget_others=True)
+    if plates and _published(home) != cursor.get("published"):
+        publish(home)
+    cursor = {"pending": pending, "partitioned": partitioned, "published": _published(home)}
+    idle = None if requests else f"Watching {counted(len(plates), 'screen')}."
+    return dg.SensorResult(run_requests=requests, skip_reason=idle, cursor=json.dumps(cursor))
+
+
+def _published(home: Home) -> str:
+    """Changes when the facility edits a model, or the warehouse is deleted."""
+    return digest(models_stamp(home), file_stamp(home.warehouse))
+
+
+def _is_under_way(instance: dg.DagsterInstance, key: str) -> bool:
+    """Only runs that have yet to read the files count; one that has begun may miss the change."""
+    waiting = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING]
+    runs = dg.RunsFilter(
+        job_name=analyse_screen.name, statuses=waiting, tags={"dagster/partition": key}
+    )
+    return instance.get_runs_count(runs) > 0
+
+
+def _catch_up(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
+    """Compares every screen's checksums, and runs those that are behind for whatever reason."""
+    home = Home.at()
+    stores = known_screens(home)
+    ledger = publish(home) if stores else None
+    for store in stores:
+        if not is_up_to_date(store, ledger):
+            key = partitions.screen_key(store.screen)
+            context.instance.add_dynamic_partitions("screens", [key])
+            yield dg.RunRequest(partition_key=key)
+
+
+def watch_screens(settings: HomeSettings) -> dg.SensorDefinition:
+    return dg.sensor(
+        name="watch_screens",
+        description=_watch.__doc__,
+        job=analyse_screen,
+        minimum_interval_seconds=settings.watch_seconds,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )(_watch)
+
+
+def nightly_catch_up(settings: HomeSettings) -> dg.ScheduleDefinition:
+    return dg.schedule(
+        settings.nightly,
+        name="nightly_catch_up",
+        description=_catch_up.__doc__,
+        job=analyse_screen,
+        execution_timezone=settings.timezone.key,
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )(_catch_up)
+
+
+def failure_cause(failures: list[dg.DagsterEvent]) -> str | None:
+    errors = (event.step_failure_data.error for event in failures)
+    return next(((error.cause or error).message.strip() for error in errors if error), None)
+
+
+@dg.run_failure_sensor(minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
+def report_failures(context: dg.RunFailureSensorContext) -> None:
+    """Tells the webhook in platform.yaml, if there is one, of each run that fails."""
+    tags = context.dagster_run.tags
+    cause = failure_cause(list(context.get_step_failure_events()))
+    # The command line reports its own failures, unless it was killed.
+    if cause is None or FROM_CLI not in tags:
+        screen, _ = partitions.parse_key(tags.get("dagster/partition", ""))
+        notify(
+            Home.at(),
+            "run_failed",
+            screen or None,
+            f"the run failed: {cause or context.failure_event.message}",
+        )

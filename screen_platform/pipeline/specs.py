@@ -7,7 +7,7 @@ import dagster as dg
 
 from screen_platform.pipeline.partitions import plates, screens
 from screen_platform.results import RESULTS, upstream
-from screen_platform.results.refresh import BOOKS
+from screen_platform.results.books import BOOKS
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import sql_types
 from screen_platform.warehouse.models import load_models
@@ -17,8 +17,12 @@ DELIVERABLES = {
     "report": "The client's report: one offline HTML file in the home's reports folder.",
     "workbook": "The report's tables as an Excel workbook, beside it.",
 }
+BOOK_SOURCES = {"plate_status": "raw_plates", "hit_changes": "hits"}
 FURTHER_CHECKS = {
-    "plate_qc": ("verdict", "Passes if the plate's QC verdict does. It blocks nothing."),
+    "plate_qc": (
+        "verdict",
+        "Passes if the plate's QC verdict does, or someone accepted the plate. It blocks nothing.",
+    ),
     "plate_status": (
         "input_accepted",
         "Passes if no file or plate was rejected. It blocks nothing.",
@@ -41,9 +45,7 @@ def _deps(names: Iterable[str], *, from_screen: bool = True) -> list[dg.AssetDep
 
 def _table_spec(name: str) -> dg.AssetSpec:
     schema, result = TABLES[name], RESULTS.get(name)
-    sources = (
-        upstream(name) if result else ["raw_plates"] if name == "plate_status" else ["plate_status"]
-    )
+    sources = upstream(name) if result else [BOOK_SOURCES.get(name, "plate_status")]
     columns = [
         dg.TableColumn(
             column_name,
@@ -71,7 +73,7 @@ def screen_specs() -> list[dg.AssetSpec]:
     models = [
         dg.AssetSpec(
             name,
-            description=f"{model.description}\n\n```sql\n{model.source}```",
+            description=model.documentation,
             deps=_deps(model.refs),
             group_name=model.layer,
             kinds={"sql", "duckdb"},

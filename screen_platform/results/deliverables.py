@@ -28,7 +28,10 @@ def deliver(
     fingerprint: str,
     outdated_because: str | None = None,
 ) -> None:
-    """A file that cannot be written is recorded as failed, and its old version is removed."""
+    """A file that cannot be made is recorded as failed, and its old version is removed.
+
+    A full disk stops the run instead, and leaves all as it was.
+    """
     tables = {name: draft.table(name) for name in TABLES if name != "result_status"}
     tables["runs"] = tables["runs"].tail(1)
     tables["run_inputs"] = tables["run_inputs"].filter(
@@ -46,6 +49,8 @@ def _write(name: str, delivery: Delivery, path: Path) -> str | None:
     try:
         with replacing(path) as draft:
             WRITERS[name](delivery, draft)
+    except OSError:
+        raise
     except Exception as error:
         log.debug("%s failed", name, exc_info=True)
         path.unlink(missing_ok=True)

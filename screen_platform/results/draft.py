@@ -30,11 +30,12 @@ class Draft:
         self.outcomes: dict[str, dict[str, Outcome]] = {}
         self._tables: dict[str, pl.DataFrame] = {}
         self._changed: set[str] = set()
+        self.alerts: list[tuple[str, str, list[str]]] = []
+        """What is new and needs a person: event, text and plates."""
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
-            stored = self.store.read(self.state, name)
-            self._tables[name] = empty(TABLES[name]) if stored is None else stored
+            self._tables[name] = self.stored(name)
         return self._tables[name]
 
     def put(self, name: str, rows: pl.DataFrame) -> None:
@@ -42,6 +43,14 @@ class Draft:
         if not rows.equals(self.table(name)):
             self._tables[name] = rows
             self._changed.add(name)
+
+    def stored(self, name: str) -> pl.DataFrame:
+        """As the last run left it."""
+        rows = self.store.read(self.state, name)
+        return empty(TABLES[name]) if rows is None else rows
+
+    def has_changed(self, name: str) -> bool:
+        return name in self._changed
 
     def entries(self, asset: str) -> dict[str, Entry]:
         return self.state.entries.setdefault(asset, {})
@@ -74,6 +83,21 @@ class Draft:
     def note(self, asset: str, partition: str, outcome: Outcome) -> None:
         self.outcomes.setdefault(asset, {})[partition] = outcome
 
+    def note_all_unchanged(self) -> None:
+        for asset, entries in self.state.entries.items():
+            for partition, entry in entries.items():
+                self.outcomes.setdefault(asset, {}).setdefault(
+                    partition, Outcome("unchanged", entry.rows)
+                )
+
+    @property
+    def has_acted(self) -> bool:
+        return any(
+            o.action != "unchanged"
+            for by_plate in self.outcomes.values()
+            for o in by_plate.values()
+        )
+
     def failures(self) -> list[tuple[str, str, str]]:
         """Asset, partition and cause."""
         return [
@@ -88,4 +112,4 @@ class Draft:
             self.state.files[name] = self.store.write(name, self._tables[name])
         self._changed.clear()
         self.store.commit(self.state)
-        publish(self.store)
+        publish(self.store.home)

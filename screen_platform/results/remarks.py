@@ -51,6 +51,16 @@ def on_scores(scores: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
         yield Problem(message, severity="warning" if settings.viability.readout else "info")
 
 
+def on_masking(effects: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    rescued = effects.filter("is_improved", verdict_before="fail").unique(
+        "plate", keep="first", maintain_order=True
+    )
+    for plate, reasons in rescued["plate", "reasons_before"].rows():
+        yield Problem(
+            f"without its masks the plate would fail: {reasons}.", plate=plate, severity="warning"
+        )
+
+
 def on_hits(hits: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
     unscored = hits.filter(status="not scored").group_by("score_name", maintain_order=True).len()
     for name, n in unscored.rows():
@@ -72,7 +82,7 @@ def sum_up_verdicts(qc: pl.DataFrame) -> str:
         f"{qc['plate'].n_unique() - n_warned - len(failed)} passed, {n_warned} warned, "
         f"{len(failed)} failed"
     )
-    return f"{counts} ({listing(failed)})" if failed else counts
+    return f"{counts} ({listing(failed, 30)})" if failed else counts
 
 
 def sum_up_hits(hits: pl.DataFrame) -> str:

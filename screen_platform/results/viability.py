@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from screen_platform.analysis.dose_response.reads import endpoint_reads
+from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP, READING
-from screen_platform.analysis.labels import describe_group
+from screen_platform.analysis.labels import describe_group, joined
+from screen_platform.analysis.viability import masking, replicates
 from screen_platform.analysis.viability import normalise as folds
-from screen_platform.analysis.viability import replicates
 from screen_platform.analysis.viability.bins import with_viability
 from screen_platform.analysis.viability.controls import compare_controls, summarise_controls
 from screen_platform.analysis.viability.distributions import box_plots
@@ -51,8 +52,29 @@ def normalised_wells(wells: pl.DataFrame, normalise: str) -> pl.DataFrame:
     headline=("Plate QC", remarks.sum_up_verdicts),
     pictured="z_prime",
 )
-def plate_qc(normalised_wells: pl.DataFrame, qc: Qc, endpoint_h: float | None) -> pl.DataFrame:
-    return judge_plates(normalised_wells, qc, endpoint_h)
+def plate_qc(
+    normalised_wells: pl.DataFrame, decision_rows: pl.DataFrame, qc: Qc, endpoint_h: float | None
+) -> pl.DataFrame:
+    accepted = decision_rows.filter(pl.col("revoked_by").is_null(), action="accept").select(
+        "plate",
+        accepted=joined(
+            pl.col("by"), pl.col("reason").fill_null("no reason given"), separator=": "
+        ),
+    )
+    verdicts = judge_plates(normalised_wells, qc, endpoint_h)
+    return verdicts.with_columns(looked_up(verdicts, accepted, ["plate"]))
+
+
+@result(
+    quality.MASKING_EFFECTS, group="quality", remarks=remarks.on_masking, pictured="verdict_before"
+)
+def masking_effects(
+    wells: pl.DataFrame, plate_qc: pl.DataFrame, normalise: str, qc: Qc, endpoint_h: float | None
+) -> pl.DataFrame | None:
+    if not plate_qc["n_masked"].sum():
+        return None
+    assayed = wells.filter(pl.col("plate").is_in(plate_qc["plate"].implode()))
+    return masking.masking_effects(assayed, plate_qc, normalise, qc, endpoint_h)
 
 
 @shared

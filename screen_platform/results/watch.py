@@ -1,25 +1,71 @@
 """Notice that a screen's input has changed since its last run."""
 
 from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 from filelock import Timeout
 
+from screen_platform.home import Home
 from screen_platform.provenance import Inputs, input_stamp
+from screen_platform.results import absence
+from screen_platform.results.currency import mark_out_of_date
 from screen_platform.results.draft import Draft
-from screen_platform.results.refresh import mark_out_of_date
+from screen_platform.screen.inventory import stays_archived
+from screen_platform.screen.stamps import file_stamp, until_changed
 from screen_platform.warehouse.store import ScreenStore
 
 
-def notice_changes(store: ScreenStore) -> None:
-    """Reads the files only if one was touched, and leaves a screen alone while it is being run."""
+@dataclass(frozen=True)
+class Glance:
+    """The little of a screen's state that watching needs."""
+
+    folder: Path
+    plates: list[str]
+    input_stamp: str | None = None
+    is_complete: bool = False
+    is_archived: bool = False
+
+
+@until_changed
+def _glance(state_file: Path) -> Glance:
+    store = ScreenStore(Home(state_file.parents[3]), state_file.parent.name)
+    if (state := store.state()) is None:
+        return Glance(store.folder(), [])
+    return Glance(
+        store.folder(), state.plates, state.input_stamp, state.is_complete, state.is_archived
+    )
+
+
+def glance(store: ScreenStore) -> Glance:
+    return _glance(store.path / "state.json")
+
+
+def pending_stamp(store: ScreenStore) -> str | None:
+    """The stamp of the input if a run is due, and None if not. Idle, it opens no file."""
+    seen = glance(store)
+    if seen.is_archived:
+        stamp = file_stamp(seen.folder / "screen.yaml")
+        return None if stays_archived(seen.folder) else stamp
+    stamp = input_stamp(seen.folder)
+    if seen.input_stamp is not None and stamp != seen.input_stamp:
+        _look_closer(store)
+        seen = glance(store)
+    return None if seen.is_complete and stamp == seen.input_stamp else stamp
+
+
+def _look_closer(store: ScreenStore) -> None:
+    """Marks the results if the contents changed too. Leaves a screen alone while it is being
+    run."""
     with suppress(Timeout), store.locked(timeout=0):
         state = store.state()
-        if not state or state.input_stamp in (None, input_stamp(store.folder())):
+        if state is None or not state.is_complete:
             return
-        inputs, draft = Inputs.of(store.folder()), Draft(store, state, run_id="")
+        inputs, draft = Inputs.of(store.folder(), state.checksums), Draft(store, state, run_id="")
         if inputs.fingerprint != state.input_fingerprint:
+            absence.set_aside(draft)
             mark_out_of_date(
-                draft, "the screen's files or the code have changed since the last run"
+                draft, "the screen's files or the software have changed since the last run"
             )
-        state.input_stamp = inputs.stamp
+        state.input_stamp, state.checksums = inputs.stamp, inputs.remembered
         draft.commit()

@@ -20,6 +20,8 @@ SUFFIXES = {
     ".sqlite",
     ".db",
     ".tdd",
+    ".hpdd",
+    ".asc",
     ".platemap",
     ".xml",
 }

@@ -77,6 +77,19 @@ class Lineage:
         return folders[origin::-1] if is_inside else [folders[origin]]
 
 
+def is_marked_archived(folder: Path) -> bool | None:
+    """None if screen.yaml cannot be read."""
+    try:
+        return _settings_in(folder / FILE_NAME).archived
+    except InputError:
+        return None
+
+
+def stays_archived(folder: Path) -> bool:
+    """Of a screen that was archived. Its whole folder may have been moved away."""
+    return is_marked_archived(folder) is not False
+
+
 def _paths(settings: Settings) -> set[tuple[str, str]]:
     return {(kind, source.path) for kind, source in settings.sources()}
 

@@ -21,6 +21,7 @@ from screen_platform.screen.decisions import (
     standing,
 )
 from screen_platform.screen.descriptions import parse_constants
+from screen_platform.screen.dispensing import mask_failed_transfers
 from screen_platform.screen.doses import with_time0_roles
 from screen_platform.screen.files import InputFile, natural_order
 from screen_platform.screen.findings import Findings
@@ -39,6 +40,7 @@ from screen_platform.screen.raw import read_raw
 from screen_platform.screen.reads import choose_reads, settled_originals
 from screen_platform.screen.roles import assign_roles
 from screen_platform.screen.settings import Settings
+from screen_platform.screen.truncation import reject_truncated
 from screen_platform.screen.wells import with_position
 
 MEASURED = ["readout", "value", "flag", "read_as"]
@@ -78,12 +80,14 @@ def load_plates(
     decisions = read_decisions(of_kind["decisions"], settings, findings, circumstances.proposed)
     repeats = corrections.replacements(decisions, findings)
     plate_list, stand_ins = corrections.with_repeats(plate_list, repeats, maps.plates)
-    announced = {*plate_list.plates["plate"], *maps.plates, *repeats}
+    announced = {*plate_list.plates["plate"], *set(maps.plates) - plate_list.layouts, *repeats}
 
     raw = settled_originals(of_kind["raw"], circumstances.arriving, plate_list, announced, findings)
     if not of_kind["raw"]:
         findings.add(Problem("there are no raw files yet. Put the exports where raw: points."))
-    imaged = read_cells(raw, settings, plate_list, announced, findings, circumstances.cache)
+    imaged = read_cells(
+        of_kind["raw"], raw, settings, plate_list, announced, findings, circumstances
+    )
     ordinary = [file for file in raw if not imaged or file.path not in imaged.paths]
     readings = read_raw(ordinary, settings, plate_list, announced, findings)
     if imaged:
@@ -98,7 +102,7 @@ def load_plates(
     readings = apply_masks(readings, decisions, settings, findings)
 
     wells = _describe(readings, plate_list, maps, stand_ins, settings, findings)
-    wells = annotate(wells, library, settings, findings)
+    wells = annotate(mask_failed_transfers(wells), library, settings, findings)
     if not maps.tables and any(listed for _, listed in settings.controls):
         _wait_for_maps(wells, findings)
     wells = share_plate_context(wells.with_columns(pl.col("time_h").cast(pl.Float64)))
@@ -108,6 +112,8 @@ def load_plates(
         wells = imaged.settle_absent(wells, findings)
     wells = completeness.reject_duplicates(wells, findings)
     completeness.report_gaps(wells, findings)
+    if not settings.partial_plates:
+        reject_truncated(wells, findings)
     completeness.report_missing_units(wells, findings)
 
     plates = _statuses(known, read_plates, decisions, findings)
@@ -162,7 +168,7 @@ def _describe(
     """The most particular source wins: plate maps, the raw file, the plate list, the constants."""
     listed = as_annotation(plate_list.plates)
     own_layout = pl.col("layout") if "layout" in readings.columns else pl.lit(None, pl.String)
-    plates = readings.select("plate", "_file", layout=own_layout).unique(
+    plates = readings.select("plate", "_file", "_line", layout=own_layout).unique(
         "plate", keep="first", maintain_order=True
     )
     plates = fill_from(plates, listed, ["plate"]).with_columns(
@@ -209,7 +215,7 @@ def _describe(
         ["plate", "well"],
         wins=set(layout.columns) - {"time_h"},
     )
-    wells = fill_from(wells, plates.drop("_file"), ["plate"])
+    wells = fill_from(wells, plates.drop("_file", "_line"), ["plate"])
     constants = dict.fromkeys([*WELL_DESCRIPTION, "gene"]) | parse_constants(settings)
     return wells.with_columns(
         pl.coalesce(

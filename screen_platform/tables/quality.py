@@ -73,6 +73,26 @@ PLATE_QC = table(
         "n_positive": count("Usable positive control wells."),
         "n_sample": count("Usable sample wells."),
         "n_masked": count("Masked wells."),
+        "accepted": text("Who accepted the plate in spite of its verdict, and why."),
+    },
+    key=PLATE_GROUP,
+)
+
+MASKING_EFFECTS = table(
+    "masking_effects",
+    "One row per plate, readout, "
+    "cell line and time with masked wells: its QC without the masks and with them.",
+    ON_PLATE
+    | {"n_masked": count("Masked wells.")}
+    | {
+        "verdict_before": text("The verdict had nothing been masked.", values=shared.VERDICTS),
+        "verdict_after": text("The verdict as it stands.", values=shared.VERDICTS),
+        "z_prime_before": number("Z' had nothing been masked."),
+        "z_prime_after": number("Z' as it stands."),
+        "negative_cv_pct_before": number("The negative controls' CV had nothing been masked."),
+        "negative_cv_pct_after": number("Their CV as it stands."),
+        "reasons_before": text("What failed or warned before masking."),
+        "is_improved": boolean("Masking made the verdict better."),
     },
     key=PLATE_GROUP,
 )

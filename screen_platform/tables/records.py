@@ -1,7 +1,7 @@
 """Tables that say what was read, what went wrong, and what is up to date."""
 
 from screen_platform.tables import columns as shared
-from screen_platform.tables.columns import boolean, count, moment, table, text
+from screen_platform.tables.columns import boolean, count, moment, number, table, text
 
 STATUSES = ["analysed", "expected", "waiting", "rejected", "excluded"]
 RUN = {"run_id": text("The Dagster run.", required=True)}
@@ -73,6 +73,42 @@ RESULT_STATUS = table(
         "run_id": text("The Dagster run that computed it."),
     },
     key=["asset", "plate"],
+)
+
+SCREEN_RECORD = table(
+    "screen_record",
+    "One row per screen: where it comes from.",
+    {
+        "folder": text("The screen's folder.", required=True),
+        "based_on": text(
+            "The first analysis of its plates, if this is another. "
+            "Count only that one across screens."
+        ),
+        "is_archived": boolean("Its results are frozen, and its raw files may be gone."),
+        "first_run_at": moment("When this home first analysed it, in UTC."),
+    },
+    key=["screen"],
+)
+
+HIT_CHANGES = table(
+    "hit_changes",
+    "One row per run and hit that it gained or lost. The first analysis of a screen has none.",
+    RUN
+    | {"changed_at": moment("When the run began, in UTC.")}
+    | shared.CONTEXT
+    | shared.TREATMENT
+    | shared.GENE
+    | {
+        "change": text("gained or lost.", required=True, values=["gained", "lost"]),
+        "direction": text("down or up.", required=True, values=["down", "up"]),
+        "status_before": text("Its status in hits before; null if it had no row."),
+        "status_after": text("Its status after; null if it has no row."),
+        "fold_before": number("Mean fold before."),
+        "fold_after": number("Mean fold after."),
+        "score_before": number("Mean score before."),
+        "score_after": number("Mean score after."),
+        "cause": text("The input files that changed; else the software did."),
+    },
 )
 
 RUNS = table(

@@ -5,7 +5,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from screen_platform.home import Home, replacing
-from screen_platform.provenance import file_stamp, software
+from screen_platform.provenance import digest, software
+from screen_platform.screen.stamps import file_stamp
 
 
 class Ledger(BaseModel):
@@ -13,12 +14,22 @@ class Ledger(BaseModel):
     software: str = ""
     files: dict[str, dict[str, str]] = {}
     """The store file behind each screen's rows of each table."""
+    states: dict[str, str] = {}
+    """The stamp of each screen's state file, which saves opening those that are unchanged."""
     annotations: dict[str, dict[str, list[str]]] = {}
     """The annotation columns that each screen has in each table."""
+    own_models: str = ""
+    """The stamp of the facility's SQL models."""
+    model_errors: dict[str, str] = {}
 
 
 def _path(home: Home) -> Path:
     return home.store / "published.json"
+
+
+def _stamp(home: Home) -> str | None:
+    status = home.warehouse.stat() if home.warehouse.exists() else None
+    return status and f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def read_ledger(home: Home) -> Ledger | None:
@@ -27,14 +38,18 @@ def read_ledger(home: Home) -> Ledger | None:
         ledger = Ledger.model_validate_json(_path(home).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
-    return (
-        ledger
-        if (ledger.stamp, ledger.software) == (file_stamp(home.warehouse), software())
-        else None
-    )
+    return ledger if (ledger.stamp, ledger.software) == (_stamp(home), software()) else None
 
 
 def write_ledger(home: Home, ledger: Ledger) -> None:
-    ledger.stamp, ledger.software = file_stamp(home.warehouse), software()
+    ledger.stamp, ledger.software = _stamp(home), software()
     with replacing(_path(home)) as draft:
         draft.write_text(ledger.model_dump_json())
+
+
+def model_files(home: Home) -> list[Path]:
+    return sorted(home.models.glob("[!.]*.sql"))
+
+
+def models_stamp(home: Home) -> str:
+    return digest([(path.name, file_stamp(path)) for path in model_files(home)])

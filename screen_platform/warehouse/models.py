@@ -11,11 +11,14 @@ from graphlib import TopologicalSorter
 from itertools import takewhile
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import StrictUndefined, Template
+from jinja2.sandbox import SandboxedEnvironment
 
 from screen_platform.provenance import SQL_MODELS
 from screen_platform.tables import TABLES
 from screen_platform.warehouse.sql import identifier
+
+TEMPLATES = SandboxedEnvironment(undefined=StrictUndefined)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Model:
             return "".join(f", {prefix}{identifier(name)}" for name in annotations.get(table, ()))
 
         return self.template.render(ref=identifier, annotation_of=annotation_of)
+
+    @property
+    def documentation(self) -> str:
+        return f"{self.description}\n\n```sql\n{self.source}\n```"
 
     @property
     def tables(self) -> list[str]:
@@ -59,19 +66,20 @@ class Model:
 @cache
 def load_models() -> dict[str, Model]:
     """Each comes after those that it refers to."""
-    environment = Environment(undefined=StrictUndefined)
-    models = {path.stem: _parse(path, environment) for path in sorted(SQL_MODELS.glob("*/*.sql"))}
+    models = {
+        path.stem: parse_model(path, path.read_text(encoding="utf-8"))
+        for path in sorted(SQL_MODELS.glob("*/*.sql"))
+    }
     order = TopologicalSorter({name: model.refs for name, model in models.items()}).static_order()
     return {name: models[name] for name in order if name not in TABLES}
 
 
-def _parse(path: Path, environment: Environment) -> Model:
-    source = path.read_text(encoding="utf-8")
+def parse_model(path: Path, source: str) -> Model:
     comments = [
         line[2:].strip() for line in takewhile(lambda s: s.startswith("--"), source.splitlines())
     ]
     columns = [re.fullmatch(r"([a-z0-9_]+): (.*)", comment) for comment in comments]
-    template = environment.from_string(source)
+    template = TEMPLATES.from_string(source)
     refs: list[str] = []
     template.render(ref=refs.append, annotation_of=lambda *_: "")
     return Model(

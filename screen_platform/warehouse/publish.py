@@ -7,24 +7,30 @@ from pathlib import Path
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from screen_platform.home import replacing
+from screen_platform.home import Home, replacing
+from screen_platform.screen.stamps import file_stamp
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import sql_types
-from screen_platform.warehouse.ledger import Ledger, read_ledger, write_ledger
+from screen_platform.warehouse.ledger import Ledger, models_stamp, read_ledger, write_ledger
 from screen_platform.warehouse.models import load_models
+from screen_platform.warehouse.own_models import create_own_views
 from screen_platform.warehouse.sql import connect, identifier, literal, parquet
 from screen_platform.warehouse.store import ScreenStore, publishing_lock, stored_screens
 
 ANNOTATION = "Annotation from the screen's own files."
+Files = dict[str, str]
 
 
-def publish(store: ScreenStore) -> None:
-    """Replaces what differs for this screen. A missing or foreign warehouse is rebuilt whole."""
-    home = store.home
+def publish(home: Home) -> Ledger:
+    """Replaces what differs from the store. A missing or foreign warehouse is rebuilt whole."""
     with publishing_lock(home):
-        ledger, state = read_ledger(home), store.state()
-        if ledger and state and ledger.files.get(store.screen) == state.files:
-            return
+        ledger, own_models = read_ledger(home), models_stamp(home)
+        changes, stamps = _changes(home, ledger or Ledger())
+        if ledger and not changes and ledger.own_models == own_models:
+            if ledger.states != stamps:
+                ledger.states = stamps
+                write_ledger(home, ledger)
+            return ledger
         for leftover in home.root.glob(".draft-*.duckdb*"):
             leftover.unlink()
         with replacing(home.warehouse) as draft:
@@ -36,33 +42,60 @@ def publish(store: ScreenStore) -> None:
                     f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
                     "use warehouse"
                 )
-                ledger = _update(database, ledger, [store] if ledger else stored_screens(home))
+                ledger = _update(database, ledger, changes)
+                if ledger.own_models != own_models:
+                    ledger.model_errors = create_own_views(
+                        database, home, _annotation_union(ledger)
+                    )
+                ledger.own_models, ledger.states = own_models, stamps
                 database.execute("checkpoint warehouse")
             draft.chmod(0o444)
             # A client that opened the old file for writing may have left a log meant for that file.
             Path(f"{home.warehouse}.wal").unlink(missing_ok=True)
         write_ledger(home, ledger)
+        return ledger
+
+
+def _changes(home: Home, ledger: Ledger) -> tuple[dict[ScreenStore, Files], dict[str, str]]:
+    """The screens whose files differ from the published ones, and the stamps of the states seen.
+
+    A screen with a damaged file stays as it was, until its next run repairs it.
+    """
+    stores = {store.screen: store for store in stored_screens(home)}
+    changes = {ScreenStore(home, screen): Files() for screen in ledger.files.keys() - stores.keys()}
+    stamps = {}
+    for screen, store in stores.items():
+        stamp = str(file_stamp(store.path / "state.json"))
+        if ledger.states.get(screen) != stamp and (state := store.state()):
+            published = ledger.files.get(screen, {})
+            if not all(map(store.is_whole, set(state.files.values()) - set(published.values()))):
+                continue
+            if state.files != published:
+                changes[store] = state.files
+        stamps[screen] = stamp
+    return changes, stamps
 
 
 def _update(
-    database: DuckDBPyConnection, ledger: Ledger | None, stores: list[ScreenStore]
+    database: DuckDBPyConnection, ledger: Ledger | None, files: Mapping[ScreenStore, Files]
 ) -> Ledger:
     is_new, ledger = ledger is None, ledger or Ledger()
     database.begin()
     if is_new:
         create_tables(database)
     before = _annotation_union(ledger)
-    changes = [(store, changed) for store in stores for changed in _record_changes(store, ledger)]
+    changes = [(store, table) for store in files for table in _record(store, files[store], ledger)]
     annotations = _annotation_union(ledger)
     if is_new or annotations != before:
         _alter_annotations(database, before, annotations)
         create_views(database, annotations)
+        ledger.own_models = ""
         database.commit()
         database.begin()
     for store, table in changes:
         if not is_new:
             database.execute(f"delete from {table} where screen = {literal(store.screen)}")
-        if file := ledger.files[store.screen].get(table):
+        if file := files[store].get(table):
             known = {*TABLES[table].columns, *annotations.get(table, ())}
             columns = ", ".join(identifier(c) for c in _columns(store.path / file) if c in known)
             database.execute(
@@ -76,16 +109,17 @@ def _columns(file: Path) -> list[str]:
     return pl.scan_parquet(file, glob=False, hive_partitioning=False).collect_schema().names()
 
 
-def _record_changes(store: ScreenStore, ledger: Ledger) -> list[str]:
-    """Enters the screen's present files in the ledger, and returns the tables that differ."""
-    state = store.state()
-    files, published = state.files if state else {}, ledger.files.get(store.screen, {})
+def _record(store: ScreenStore, files: Files, ledger: Ledger) -> list[str]:
+    """Enters the screen's files in the ledger, and returns the tables that differ."""
+    published = ledger.files.get(store.screen, {})
     ledger.files[store.screen] = files
     ledger.annotations[store.screen] = {
         table: [name for name in _columns(store.path / files[table]) if name not in schema.columns]
         for table, schema in TABLES.items()
         if table in files and not schema.strict
     }
+    if not files:
+        del ledger.files[store.screen], ledger.annotations[store.screen]
     return [table for table in TABLES if files.get(table) != published.get(table)]
 
 

@@ -1,13 +1,16 @@
 """One folder per screen: a Parquet file per table, and a state file that names them.
 
 Table files are never overwritten, so replacing the state file commits a whole run at once.
+Each has its checksum in its name.
 """
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from io import BytesIO
 from pathlib import Path
-from uuid import uuid4
+from zlib import crc32
 
 import polars as pl
 from filelock import FileLock
@@ -34,11 +37,14 @@ class Entry(BaseModel):
 class ScreenState(BaseModel):
     folder: str
     files: dict[str, str] = {}
+    """By table."""
     entries: dict[str, dict[str, Entry]] = {}
     plates: list[str] = []
     headlines: dict[str, str] = {}
     input_fingerprint: str | None = None
     input_stamp: str | None = None
+    checksums: dict[str, str] = {}
+    is_archived: bool = False
     is_complete: bool = False
     """Every asset reflects `input_fingerprint`."""
 
@@ -56,17 +62,31 @@ class ScreenStore:
         with FileLock(self.path / "lock", timeout=timeout):
             yield
 
+    def decision_lock(self) -> FileLock:
+        """Of its own, so that deciding need not wait for a run."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.path / "decisions.lock")
+
     def state(self) -> ScreenState | None:
-        path = self.path / "state.json"
         try:
-            return ScreenState.model_validate_json(path.read_bytes())
-        except FileNotFoundError:
-            return None
-        except ValidationError:
-            message = (
-                "the file is damaged. Restore it, or delete its folder and run the screen again."
-            )
-            raise InputError(Problem(message, str(path))) from None
+            return ScreenState.model_validate_json((self.path / "state.json").read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return self._state_from_files()
+
+    def _state_from_files(self) -> ScreenState | None:
+        """Without its state file a screen keeps its tables, and is computed anew on its next
+        run."""
+        paths = sorted(self.path.glob("[!.]*.parquet"), key=lambda path: path.stat().st_mtime_ns)
+        files = {
+            path.name.partition("-")[0]: path.name for path in paths if self.is_whole(path.name)
+        }
+        state = ScreenState(folder="", files=files)
+        runs = self.read(state, "runs")
+        return (
+            None
+            if runs is None or runs.is_empty()
+            else state.model_copy(update={"folder": runs["folder"][-1]})
+        )
 
     def folder(self) -> Path:
         """Where the screen's input is. One in the home's screens folder needs no first run."""
@@ -95,14 +115,33 @@ class ScreenStore:
     def read(self, state: ScreenState, table: str) -> pl.DataFrame | None:
         if table not in state.files:
             return None
-        return pl.read_parquet(self.path / state.files[table], glob=False, hive_partitioning=False)
+        if (content := self._content(state.files[table])) is None:
+            message = "the file is damaged or gone. Run the screen again, which repairs it."
+            raise InputError(Problem(message, str(self.path / state.files[table])))
+        return pl.read_parquet(content)
+
+    def is_whole(self, file: str) -> bool:
+        return self._content(file) is not None
+
+    def _content(self, file: str) -> bytes | None:
+        path = self.path / file
+        content = path.read_bytes() if path.exists() else b""
+        return content if file.endswith(_file_ending(content)) else None
 
     def write(self, table: str, rows: pl.DataFrame) -> str:
         """Returns the file's name, for the state."""
-        name = f"{table}-{uuid4().hex[:12]}.parquet"
+        rows.write_parquet(buffer := BytesIO(), compression_level=1, statistics=False)
+        name = table + _file_ending(buffer.getbuffer())
         with replacing(self.path / name) as draft:
-            rows.write_parquet(draft, compression_level=1, statistics=False)
+            draft.write_bytes(buffer.getbuffer())
         return name
+
+    def delete(self) -> None:
+        with publishing_lock(self.home):
+            # Renamed first, so that a kill leaves the screen whole or gone.
+            removed = self.home.store / "removed"
+            shutil.rmtree(removed, ignore_errors=True)
+            shutil.rmtree(self.path.rename(removed))
 
     def commit(self, state: ScreenState) -> None:
         with publishing_lock(self.home):
@@ -113,14 +152,22 @@ class ScreenStore:
                     path.unlink()
 
 
+def _file_ending(content: bytes | memoryview) -> str:
+    return f"-{len(content):x}-{crc32(content):08x}.parquet"
+
+
 def publishing_lock(home: Home) -> FileLock:
     """Held while any screen's files are swapped or read into the warehouse."""
     return FileLock(home.store / "publishing.lock")
 
 
 def stored_screens(home: Home) -> list[ScreenStore]:
-    states = sorted((home.store / "screens").glob("*/state.json"))
-    return [ScreenStore(home, state.parent.name) for state in states]
+    folders = sorted((home.store / "screens").glob("*/"))
+    return [
+        ScreenStore(home, f.name)
+        for f in folders
+        if (f / "state.json").exists() or any(f.glob("runs-*"))
+    ]
 
 
 def known_screens(home: Home) -> list[ScreenStore]:

@@ -1,0 +1,34 @@
+"""`remove`: take a screen's results out of the home. Its own folder is never touched."""
+
+import typer
+
+from screen_platform.commands.console import console, plain
+from screen_platform.commands.lookup import find_screen
+from screen_platform.home import Home
+from screen_platform.problems import InputError, Problem
+from screen_platform.screen.settings_file import FILE_NAME
+
+
+def remove_screen(home: Home, screen: str, *, is_confirmed: bool) -> None:
+    store = find_screen(home, screen)
+    if (home.screens / store.screen / FILE_NAME).exists():
+        message = (
+            "the screen is in the watched folder, and would be run again at once. "
+            "Move it out first."
+        )
+        raise InputError(Problem(message, str(home.screens / store.screen)))
+    if not is_confirmed:
+        typer.confirm(
+            f"Delete the results, history and report of {plain(store.screen)}?", abort=True
+        )
+
+    from screen_platform.pipeline.launch import forget_screen
+    from screen_platform.warehouse.publish import publish
+
+    with store.locked():
+        for path in home.deliverables(store.screen).values():
+            path.unlink(missing_ok=True)
+        store.delete()
+    publish(home)
+    forget_screen(home, store.screen)
+    console.print(f"Removed {plain(store.screen)}. Its own folder is untouched.")

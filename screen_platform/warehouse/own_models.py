@@ -1,0 +1,90 @@
+"""A facility's own SQL models, in the home's models folder. A broken one fails alone."""
+
+import re
+from collections.abc import Mapping, Sequence
+from keyword import iskeyword
+from pathlib import Path
+
+import duckdb
+from jinja2 import TemplateError
+
+from screen_platform.home import Home
+from screen_platform.problems import InputError, did_you_mean
+from screen_platform.readers.text import read_text
+from screen_platform.tables import TABLES
+from screen_platform.warehouse.ledger import model_files
+from screen_platform.warehouse.models import Model, load_models, parse_model
+from screen_platform.warehouse.sql import identifier, literal
+
+STATUS = "model_status"
+
+
+def is_free_name(name: str) -> bool:
+    is_taken = name in {STATUS, "report", "workbook", *TABLES, *load_models()}
+    return (
+        not is_taken and re.fullmatch(r"[a-z][a-z0-9_]*", name) is not None and not iskeyword(name)
+    )
+
+
+def read_own_models(home: Home) -> tuple[dict[str, Model], dict[str, str]]:
+    """The sound ones, each after those that it refers to, and what is wrong with the others."""
+    built_in = {*TABLES, *load_models()}
+    pending, errors = {}, {}
+    for path in model_files(home):
+        if not is_free_name(path.stem):
+            errors[path.stem] = (
+                "rename the file, in lower-case letters, digits and underscores, "
+                "and unlike any of our tables."
+            )
+        elif isinstance(model := _parse(path), str):
+            errors[path.stem] = model
+        else:
+            pending[path.stem] = model
+    models: dict[str, Model] = {}
+    while ready := [n for n, model in pending.items() if set(model.refs) <= built_in | set(models)]:
+        models |= {name: pending.pop(name) for name in ready}
+    for name, model in pending.items():
+        ref = next(ref for ref in model.refs if ref not in built_in and ref not in models)
+        why = "is broken" if ref in errors or ref in pending else "does not exist"
+        errors[name] = f"it refers to {ref}, which {why}.{did_you_mean(ref, built_in)}"
+    return models, errors
+
+
+def _parse(path: Path) -> Model | str:
+    try:
+        return parse_model(path, read_text(path, path.name))
+    except (InputError, TemplateError, TypeError, ArithmeticError) as error:
+        return f"{error}. Correct the file."
+
+
+def create_own_views(
+    database: duckdb.DuckDBPyConnection, home: Home, annotations: Mapping[str, Sequence[str]]
+) -> dict[str, str]:
+    """Returns the errors by model. Call it outside a transaction, which one error would end."""
+    views = database.sql(
+        "select view_name from duckdb_views() where database_name = current_database() "
+        "and not internal"
+    )
+    for (name,) in views.fetchall():
+        if name not in load_models():
+            database.execute(f"drop view {identifier(name)}")
+    models, errors = read_own_models(home)
+    for name, model in models.items():
+        try:
+            statements = database.extract_statements(model.sql(annotations))
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+                raise duckdb.InvalidInputException("a model is one select statement.")
+            database.execute(f"create view {identifier(name)} as {statements[0].query}")
+            database.execute(f"comment on view {identifier(name)} is {literal(model.description)}")
+        except (duckdb.Error, TemplateError, TypeError) as error:
+            errors[name] = " ".join(str(error).split())
+    database.execute(
+        f"create or replace table {STATUS} (model varchar, error varchar); "
+        f"comment on table {STATUS} is 'One row per SQL model in the home, with why it is broken.'"
+    )
+    for name in models | errors:
+        database.execute(
+            f"insert into {STATUS} values ({literal(name)}, "
+            f"{literal(errors[name]) if name in errors else 'null'})"
+        )
+    return errors
