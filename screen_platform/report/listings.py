@@ -7,6 +7,7 @@ import polars as pl
 
 from screen_platform.analysis.keys import CONDITION
 from screen_platform.report.delivery import Delivery
+from screen_platform.report.privacy import files_without_folders
 from screen_platform.report.wording import heading
 from screen_platform.tables import TABLES
 
@@ -59,7 +60,7 @@ class Listing:
         labels = [c for c in rows if not is_figure(c) and c.dtype != pl.Boolean]
         unused = [c.name for c in labels if c.null_count() == len(c)]
         rows = rows.select(*self.first, pl.exclude(self.first)) if self.first else rows
-        return rows.drop("screen", "run_id", *unused, strict=False)
+        return files_without_folders(rows.drop("screen", "run_id", *unused, strict=False))
 
 
 def is_figure(column: pl.Series) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import ChainMap
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from screen_platform.report.delivery import Delivery
 OUTSIDE = r"(?:[A-Za-z]:|~|\.\.)?[/\\]"
 FOLDER_OF_PATH = re.compile(rf"^{OUTSIDE}(?:.*[/\\](?=.))?")
 FOLDER_IN_SENTENCE = re.compile(rf"(?<![^\s'\"(\[]){OUTSIDE}(?:[^\s/\\'\"]*[/\\])+")
-FILE_COLUMNS = {"problems": "file", "decisions": "file", "run_inputs": "file"}
+FILE_COLUMNS = {"file", "source_file", "read"}
 SENTENCE_COLUMNS = {"problems": "message", "plate_status": "reason"}
 
 
@@ -23,27 +24,32 @@ def file_name(path: str) -> str:
 
 
 def settings_without_folders(settings: Any) -> Any:
-    """Takes settings as parsed JSON."""
+    """Takes settings as parsed JSON. Any setting may hold a path."""
     if isinstance(settings, list):
         return [settings_without_folders(item) for item in settings]
     if isinstance(settings, dict):
-        return {
-            key: file_name(value)
-            if key == "path" and isinstance(value, str)
-            else settings_without_folders(value)
-            for key, value in settings.items()
-        }
-    return settings
+        return {key: settings_without_folders(value) for key, value in settings.items()}
+    return (file_name(settings) or settings) if isinstance(settings, str) else settings
+
+
+def files_without_folders(rows: pl.DataFrame) -> pl.DataFrame:
+    files = [column for column in rows if column.name in FILE_COLUMNS and column.dtype == pl.String]
+    return rows.with_columns(_each_distinct(column, file_name) for column in files)
+
+
+def _each_distinct(texts: pl.Series, clean: Callable[[str], str]) -> pl.Series:
+    return texts.replace({text: clean(text) for text in texts.drop_nulls().unique()})
 
 
 def without_folders(delivery: Delivery) -> Delivery:
-    tables: dict[str, pl.DataFrame] = {}
+    """Cleans the sentences. Columns of file names are cleaned where they are listed."""
     in_sentence = partial(_sentence_without, _known_folders(delivery))
-    for columns, clean in ((FILE_COLUMNS, file_name), (SENTENCE_COLUMNS, in_sentence)):
-        for name, column in columns.items():
-            rows = tables.get(name, delivery.rows(name))
-            cleaned = [text and clean(text) for text in rows[column]]
-            tables[name] = rows.with_columns(pl.Series(column, cleaned, pl.String))
+    tables = {
+        name: delivery.rows(name).with_columns(
+            _each_distinct(delivery.rows(name)[column], in_sentence)
+        )
+        for name, column in SENTENCE_COLUMNS.items()
+    }
     because = delivery.outdated_because
     others: Any = delivery.tables
     return replace(
@@ -53,14 +59,21 @@ def without_folders(delivery: Delivery) -> Delivery:
 
 def _known_folders(delivery: Delivery) -> list[str]:
     """Longest first. A pattern cannot tell where a folder with spaces ends, but these can."""
-    sources = [item for _, value in delivery.settings if isinstance(value, list) for item in value]
-    paths = [source.path for source in sources if hasattr(source, "path")]
+    paths = list(_texts(delivery.settings.model_dump(mode="json")))
     for folder in delivery.rows("runs")["folder"]:
         paths += [folder, f"{folder}/screen.yaml"]
-    for name, column in FILE_COLUMNS.items():
-        paths += delivery.rows(name)[column].drop_nulls().to_list()
+    for name in ("problems", "decisions", "run_inputs"):
+        paths += delivery.rows(name)["file"].drop_nulls().to_list()
     folders = {path.removesuffix(file_name(path)) for path in paths}
     return sorted((folder for folder in folders if len(folder) > 3), key=len, reverse=True)
+
+
+def _texts(settings: Any) -> Iterator[str]:
+    if isinstance(settings, str):
+        yield settings
+    elif isinstance(settings, list | dict):
+        for value in settings.values() if isinstance(settings, dict) else settings:
+            yield from _texts(value)
 
 
 def _sentence_without(folders: list[str], sentence: str) -> str:

@@ -27,8 +27,10 @@ def summarise(delivery: Delivery) -> Summary:
     features = features_of(delivery)
     overviews = {name: feature.overview(delivery) for name, feature in features.items()}
     if "viability" in overviews and any(overview.leads for overview in overviews.values()):
-        # Hits are a by-product here, so their section speaks for them.
-        overviews["viability"] = Overview(counts=overviews["viability"].counts)
+        # Hits are a by-product here, so they get one line.
+        hits = overviews["viability"]
+        aside = Finding("info", hits.headline, "hits")
+        overviews["viability"] = Overview(findings=[aside], counts=hits.counts)
     order = sorted(features, key=lambda name: not overviews[name].leads)
     parts = [overviews[name] for name in order]
     if features.keys() <= {"plates"} and not delivery.has("normalised_wells"):

@@ -51,6 +51,7 @@ def test_hits_give_way_to_what_the_screen_was_run_for(one_plate, monkeypatch):
     feature = add(monkeypatch, replace(OVERVIEW, leads=True))
     led = summary.summarise(one_plate)
     assert led.headline == "2 curves. The plate passed quality control."
+    assert Finding("info", "3 hits.", "hits") in led.findings
     assert (led.tone, led.features[0], led.tiles[0].label) == ("warn", feature, "Curves")
 
 

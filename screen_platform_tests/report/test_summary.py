@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from html import unescape
 
 import polars as pl
 import pytest
@@ -73,6 +72,15 @@ def test_a_screen_without_answers_draws_and_never_says_no_hits(
     assert workbook(delivery, tmp_path)["Summary"]["B2"].value == said
 
 
+def test_an_accepted_plate_is_still_called_failed_and_says_why_it_stays(tmp_path):
+    plates = [plate("P1", positive_fold=1)]
+    delivery = deliver(write_screen(tmp_path, plates, decisions="P1,,accept,control was left out"))
+    write_report(delivery, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "1 of 1 plate failed quality control." in page
+    assert "(accepted: control was left out" in page
+
+
 def test_methods_follow_the_settings(tmp_path):
     usual = methods(tmp_path / "usual")
     changed = methods(
@@ -106,11 +114,13 @@ def test_the_record_has_checksums_but_not_the_facilitys_folders(browser, tmp_pat
     exports = write_screen(tmp_path / "Other client", [plate("P1")]) / "raw"
     (exports / "broken.csv").write_text("plate,well,signal_rlu\nP2,Z99,1\n")
     delivery = deliver(write_screen(tmp_path / "ours", [plate("P3")], raw=["raw", str(exports)]))
+    compared = delivery.settings.model_copy(update={"other_screens": [str(exports)]})
+    delivery = replace(delivery, settings=compared)
     assert "Other client" in str(delivery.rows("problems").rows())
     with opened(browser, delivery, tmp_path) as page:
         text = "".join(drawn(page, name).text_content() for name in section_names(page))
     cells = str([list(sheet.values) for sheet in workbook(delivery, tmp_path)])
-    for said in (unescape(text), cells):
+    for said in (text, cells):
         assert delivery.rows("run_inputs")["sha256"][0] in said
         assert "broken.csv" in said
         assert not re.search(f"Other client|{tmp_path.name}", said)

@@ -10,13 +10,14 @@ from screen_platform.report.feature import Feature, Finding, Overview, Tile, Ton
 from screen_platform.report.methods import plate_methods
 from screen_platform.report.section import Section
 from screen_platform.report.sections import quality, wells
+from screen_platform.report.sections.quality import CHANGED
 from screen_platform.report.wording import context_name, verb
 from screen_platform.tables.columns import VERDICTS
 
 AXIS = ("plate_axis",)
 NOT_ANALYSED: dict[str, tuple[Tone, str]] = {
     "rejected": ("fail", "rejected"),
-    "waiting": ("warn", "waiting for a plate map or list entry"),
+    "waiting": ("warn", "waiting for input or a decision"),
     "expected": ("warn", "expected but not yet read"),
     "excluded": ("info", "excluded by a decision"),
 }
@@ -80,6 +81,9 @@ def _on_quality(delivery: Delivery, plates: dict[str, list[str]]) -> Iterator[Fi
     if n := delivery.rows("plate_qc").filter(pl.col("z_prime").is_null())["plate"].n_unique():
         text = f"Z′ is undefined on {counted(n, 'plate')}, whose verdict rests on the other checks."
         yield Finding("info", text, "quality")
+    if names := delivery.rows("plate_status").filter(CHANGED)["plate"].to_list():
+        text = f"{counted(len(names), 'plate')} accepted or corrected by a decision: "
+        yield Finding("info", f"{text}{listing(names)}.", "decisions")
     masked = delivery.rows("normalised_wells").select("plate", "well", "is_masked")
     if n := masked.filter("is_masked").n_unique():
         yield Finding("info", f"{counted(n, 'well')} masked by a decision.", "decisions")

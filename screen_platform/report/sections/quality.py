@@ -7,8 +7,11 @@ from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.viability.replicates import replicate_pairs
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Listing
-from screen_platform.report.section import Content, table
+from screen_platform.report.section import Content, Table, table
 from screen_platform.report.wording import heading
+
+CHANGED = (pl.col("status") == "analysed") & pl.col("reason").is_not_null()
+"""The plates that a decision accepted or corrected."""
 
 
 def _plate_verdicts(delivery: Delivery) -> pl.DataFrame:
@@ -43,7 +46,7 @@ LISTINGS = [*DETAILS, DISTRIBUTIONS, AGREEMENT, OUTLIERS]
 
 
 def verdicts(delivery: Delivery) -> Content | None:
-    tables = {}
+    tables: dict[str, Table] = {}
     for listing, details in DETAILS.items():
         tables |= table(delivery, listing, details=details)
     plates, qc = delivery.rows("plate_qc"), delivery.settings.qc
@@ -57,7 +60,11 @@ def verdicts(delivery: Delivery) -> Content | None:
         for name, levels in limits.items()
         if plates[name].count() and plates["plate"].n_unique() > 1
     ]
-    text = {"failed": plates.filter(verdict="fail").to_dicts(), "measures": measures}
+    text = {
+        "failed": plates.filter(verdict="fail").to_dicts(),
+        "decided": dict(delivery.rows("plate_status").filter(CHANGED)["plate", "reason"].rows()),
+        "measures": measures,
+    }
     return Content(text, tables=tables) if tables else None
 
 

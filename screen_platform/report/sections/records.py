@@ -41,7 +41,7 @@ def _problems(delivery: Delivery) -> Content | None:
 
 
 def _decisions(delivery: Delivery) -> Content | None:
-    tables = table(delivery, DECISIONS)
+    tables = table(delivery, DECISIONS, details=["id", "file", "line"])
     return Content(tables=tables) if tables else None
 
 
