@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from screen_platform.analysis.clustering.cautions import tree_warnings
 from screen_platform.analysis.matrix import FeatureSets, Matrix
 from screen_platform.analysis.matrix.engineered import Components, principal_components
 from screen_platform.problems import Problem, counted, listing
@@ -103,18 +104,6 @@ def clusters(
         nothing = dict.fromkeys(["cluster", "silhouette", "position", "merge_step", "merge_height"])
         rows = cluster_inputs.samples.with_columns(method=pl.lit(main), **nothing)
     return rows.with_columns(is_chosen=pl.col("method") == main)
-
-
-def tree_warnings(trials: pl.DataFrame, least: float) -> Iterator[str]:
-    for tree in trials.filter("is_chosen", pl.col("verdict") != "passes").rows(named=True):
-        n_tried = trials.filter(method=tree["method"]).height
-        score = "undefined" if tree["cophenetic"] is None else f"{tree['cophenetic']:.2f}"
-        peels = ", and merely peels off outliers" if tree["verdict"] == "peels off outliers" else ""
-        yield (
-            f"No useful tree has a cophenetic correlation above {least:g} ({n_tried} tried). The one "
-            f"used, {tree['distance']} with {tree['linkage']}, scores {score}{peels}. "
-            "Check the stability of its clusters before relying on them."
-        )
 
 
 def _on_trials(trials: pl.DataFrame, settings: Settings) -> Iterator[Problem]:

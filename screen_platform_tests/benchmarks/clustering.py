@@ -65,7 +65,8 @@ def trial(values):
     judged, our_seconds = timed(ours, values)
     scores, their_seconds = timed(theirs)
     report(f"Trial of {judged.height} trees", "SciPy", their_seconds, our_seconds, 3)
-    print(f"  cophenetic correlations differ by {(judged['cophenetic'] - scores).abs().max():.0e}")
+    difference = np.abs(judged["cophenetic"].to_numpy() - scores).max()
+    print(f"  cophenetic correlations differ by at most {difference:.0e}")
 
 
 def pam(values):

@@ -133,19 +133,18 @@ def _from_products(block: Floats, lengths: Floats, others: Floats, is_correlatio
 
 @compiled
 def _manhattan_block(start: int, stop: int, rows: Floats, others: Floats, block: Floats) -> None:
-    """Four rows at a time, as loading the other sample costs more than the arithmetic."""
-    for i in range(start, stop, 4):
-        i1, i2, i3 = min(i + 1, stop - 1), min(i + 2, stop - 1), min(i + 3, stop - 1)
-        a, b, c, d = rows[i], rows[i1], rows[i2], rows[i3]
-        for j in range(len(others)):
-            other = others[j]
-            to_a = to_b = to_c = to_d = 0.0
-            for f in range(len(other)):
-                to_a += abs(a[f] - other[f])
-                to_b += abs(b[f] - other[f])
-                to_c += abs(c[f] - other[f])
-                to_d += abs(d[f] - other[f])
-            block[i, j], block[i1, j], block[i2, j], block[i3, j] = to_a, to_b, to_c, to_d
+    """Four rows at a time against a tile that stays in cache, as loading costs more than adding."""
+    for tile in range(0, len(others), 32):
+        for i in range(start, stop, 4):
+            i1, i2, i3 = min(i + 1, stop - 1), min(i + 2, stop - 1), min(i + 3, stop - 1)
+            for j in range(tile, min(tile + 32, len(others))):
+                a = b = c = d = 0.0
+                for f in range(others.shape[1]):
+                    a += abs(rows[i, f] - others[j, f])
+                    b += abs(rows[i1, f] - others[j, f])
+                    c += abs(rows[i2, f] - others[j, f])
+                    d += abs(rows[i3, f] - others[j, f])
+                block[i, j], block[i1, j], block[i2, j], block[i3, j] = a, b, c, d
 
 
 @compiled
