@@ -144,6 +144,8 @@ def _quality(delivery: Delivery) -> Iterator[str]:
         "Plates were also checked for rotation and for a control well that is dead throughout. "
         "A failed plate stays in the results unless a decision excludes it."
     )
+    if delivery.rows("plate_qc")["reasons"].str.contains("not the endpoint").any():
+        yield "Away from the endpoint, a fault that most plates share counts against none."
 
 
 def _scores(delivery: Delivery) -> Iterator[str]:
@@ -175,6 +177,9 @@ def _scores(delivery: Delivery) -> Iterator[str]:
 
 def _hits(delivery: Delivery) -> Iterator[str]:
     yield "Each treatment and dose was judged on the mean of its usable replicate wells."
+    times = _distinct(delivery.rows("hits")["time_h"])
+    if times and len(times) < delivery.rows("plate_qc")["time_h"].n_unique():
+        yield f"Hits were called on the reads at about {listing(times)} h."
     yield hit_rule(delivery)
     yield "A treatment with no usable well is not tested, and one with no score is not scored."
 

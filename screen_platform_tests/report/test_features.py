@@ -8,7 +8,7 @@ import pytest
 from screen_platform.report import summary
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.feature import Feature, Finding, Overview, Tile
-from screen_platform.report.features import NAMES, features_of
+from screen_platform.report.features import features_of
 from screen_platform.report.listings import Listing
 from screen_platform.report.page import HERE, write_report
 from screen_platform.report.sections.records import listings_around, sections_around
@@ -68,7 +68,7 @@ def test_the_analyses_fit_in_one_report_together():
     everything = Delivery("all", Settings(), dict.fromkeys(TABLES, pl.DataFrame({"x": [1]})))
     features = features_of(everything)
     modules = {path.stem for path in (HERE / "features").glob("[!_]*.py")}
-    assert set(features) == modules <= set(NAMES)
+    assert set(features) == modules
 
     together = summary.Summary("pass", "", [], [], [], [], list(features.values()))
     sections, listings = sections_around(together), listings_around(together)

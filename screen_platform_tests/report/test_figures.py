@@ -133,6 +133,27 @@ def test_the_trend_shows_each_plates_z_prime_under_its_verdict(page, usable):
         assert verdicts[verdict]["y"] == pytest.approx([z_prime])
 
 
+def test_a_time_course_shows_every_read_but_compares_replicates_at_the_endpoint(browser, tmp_path):
+    reads = [
+        plate(f"P{n}", replicate=n, seed=hours, time_h=hours + n / 10)
+        for n in (1, 2)
+        for hours in (24, 72)
+    ]
+    delivery = deliver(write_screen(tmp_path, [pl.concat(reads)], endpoint_h=72))
+    with opened(browser, delivery, tmp_path) as page:
+        names = drawn(page, "heat_maps").locator(".thumbnail .name").all_text_contents()
+        [trace] = traces(drawn(page, "replicates"), "scatter")
+    assert [name.split()[:3:2] for name in names] == [
+        ["P1", "24.1"],
+        ["P1", "72.1"],
+        ["P2", "24.2"],
+        ["P2", "72.2"],
+    ]
+    last = [read.filter(role="sample")["signal_rlu"] for read in reads[1::2]]
+    assert np.corrcoef(trace["x"], last[0])[0, 1] == pytest.approx(1, abs=1e-5)
+    assert np.corrcoef(trace["y"], last[1])[0, 1] == pytest.approx(1, abs=1e-5)
+
+
 def test_robust_pca_marks_the_well_that_died_in_one_replicate(page):
     flagged = by_name(drawn(page, "outliers"), "components")["flagged"]
     assert "P1 A02<br>drug A02" in flagged["hovertext"]

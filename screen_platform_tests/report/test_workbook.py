@@ -34,6 +34,7 @@ def book(delivery, tmp_path_factory):
         ("Analysed data", "normalised_wells"),
         ("Analysed data", "well_scores"),
         ("Plate verdicts", "plate_qc"),
+        ("Masking effects", "masking_effects"),
         ("Plate controls", "plate_controls"),
         ("Plate control pairs", "plate_control_pairs"),
         ("Screen QC", "screen_qc"),

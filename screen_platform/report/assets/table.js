@@ -10,7 +10,10 @@ const TONES = new Map(
     unknown: ["not tested", "not scored"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );
-const GRADED = new Set(["verdict", "qc_verdict", "status", "severity", "cv_grade", "z_prime_grade"]);
+const GRADED = new Set([
+  ...["verdict", "verdict_before", "verdict_after", "qc_verdict"],
+  ...["status", "severity", "cv_grade", "z_prime_grade"],
+]);
 const SENTENCES = new Set(["note", "reason", "reasons", "message", "flags"]);
 
 const badge = (text, tone = TONES.get(text) ?? "", title = null) =>

@@ -10,7 +10,6 @@ from screen_platform.report.feature import Feature, Finding, Overview, Tile, Ton
 from screen_platform.report.methods import plate_methods
 from screen_platform.report.section import Section
 from screen_platform.report.sections import quality, wells
-from screen_platform.report.sections.quality import CHANGED
 from screen_platform.report.wording import context_name, verb
 from screen_platform.tables.columns import VERDICTS
 
@@ -81,7 +80,11 @@ def _on_quality(delivery: Delivery, plates: dict[str, list[str]]) -> Iterator[Fi
     if n := delivery.rows("plate_qc").filter(pl.col("z_prime").is_null())["plate"].n_unique():
         text = f"Z′ is undefined on {counted(n, 'plate')}, whose verdict rests on the other checks."
         yield Finding("info", text, "quality")
-    if names := delivery.rows("plate_status").filter(CHANGED)["plate"].to_list():
+    if names := delivery.rows("masking_effects").filter("is_improved")["plate"].unique().to_list():
+        text = f"Masking improved the verdict on {counted(len(names), 'plate')}: "
+        yield Finding("info", f"{text}{listing(sorted(names))}.", "quality")
+    changed = delivery.rows("plate_status").filter(status="analysed").drop_nulls("reason")
+    if names := changed["plate"].to_list():
         text = f"{counted(len(names), 'plate')} accepted or corrected by a decision: "
         yield Finding("info", f"{text}{listing(names)}.", "decisions")
     masked = delivery.rows("normalised_wells").select("plate", "well", "is_masked")
@@ -92,7 +95,7 @@ def _on_quality(delivery: Delivery, plates: dict[str, list[str]]) -> Iterator[Fi
 FEATURE = Feature(
     ("plate_status",),
     [
-        Section("heat_maps", "Heat maps", wells.heat_maps, is_quality=True),
+        Section("heat_maps", "Heat maps", wells.heat_maps, is_quality=True, uses=AXIS),
         Section("quality", "Quality control", quality.verdicts, is_quality=True, uses=AXIS),
         Section("distributions", "Distributions", quality.distributions, is_quality=True),
         Section("dot_plots", "Values by plate", wells.dot_plots, is_quality=True, uses=AXIS),

@@ -2,8 +2,8 @@ section("dot_plots", async (node) => {
   const GOLDEN = 0.618034;
   const reads = (await loadRows("reads")).filter((read) => read.role.some((role) => role !== "empty"));
 
-  await drawChosenGroup(node, reads, ["cell_line", "time_h", "readout"], async (plates) => {
-    plates.sort((a, b) => naturalOrder(a.plate, b.plate));
+  await drawChosenGroup(node, reads, ["cell_line", "readout"], async (plates) => {
+    const names = plates.sort(byPlateAndTime).map(readNamer(plates));
     const of = (name) => plates.flatMap((read) => read[name]);
     const [well, role, treatment, isMasked] = ["well", "role", "treatment", "is_masked"].map(of);
     const position = plates.flatMap((read, index) => read.well.map(() => index));
@@ -17,7 +17,7 @@ section("dot_plots", async (node) => {
           x,
           y,
           among: [...x.keys()].filter((i) => role[i] === kind && !isMasked[i]),
-          describe: (i) => [`${plates[position[i]].plate} ${well[i]}`, treatment[i], `${title} ${formatNumber(y[i])}`],
+          describe: (i) => [`${names[position[i]]} ${well[i]}`, treatment[i], `${title} ${formatNumber(y[i])}`],
           name: kind,
           colour,
           size: (kind === "sample" ? 4 : 5) + (plates.length < 5 ? 2 : 0),
@@ -28,7 +28,7 @@ section("dot_plots", async (node) => {
       const nothing = { text: `${title} is undefined on these plates`, xref: "paper", yref: "paper", showarrow: false };
       await plot(node, name, drawn, {
         showlegend: true,
-        xaxis: plateAxis(plates.map((read) => read.plate)),
+        xaxis: plateAxis(names),
         yaxis: axis(title, { rangemode: "tozero", visible: drawn.length > 0 }),
         shapes: name === "fold" && drawn.length ? [level(1)] : [],
         annotations: drawn.length ? [] : [nothing],

@@ -41,14 +41,14 @@ section("heat_maps", async (node) => {
     return { size: read.plate_size, scale: scaleOf(read), wells };
   }
 
-  function thumbnail(read) {
+  function thumbnail(read, name) {
     const verdict = worstOf(read);
     const flag = verdict && verdict !== "pass" && badge(verdict);
     const button = element(
       "button",
       { type: "button", class: `thumbnail ${verdict ?? ""}`, title: read.plate, onclick: () => select(read, button) },
       plateThumbnail(plateOf(read)),
-      element("span", {}, element("span", { class: "name" }, read.plate), flag),
+      element("span", {}, element("span", { class: "name" }, name), flag),
     );
     return button;
   }
@@ -65,12 +65,14 @@ section("heat_maps", async (node) => {
       walls.append(element("p", { class: "caption" }, "No such plate in this readout."));
       return node.querySelector(".plate-detail").replaceChildren();
     }
-    for (const group of groupBy(shown, ["cell_line", "time_h"]).values()) {
+    for (const group of groupBy(shown, ["cell_line"]).values()) {
       const wall = element("div", { class: "wall" });
-      const title = element("h3", {}, contextName(group[0]), " ", element("small", {}, counted(group.length, "plate")));
+      const count = element("small", {}, counted(groupBy(group, ["plate"]).size, "plate"));
+      const title = element("h3", {}, contextName({ ...group[0], time_h: null }), " ", count);
+      const nameOf = readNamer(group);
       walls.append(element("div", { class: "wall-title" }, title, legend(scaleOf(group[0]))), wall);
-      for (const read of group.sort((a, b) => naturalOrder(a.plate, b.plate))) {
-        buttons.set(read, wall.appendChild(thumbnail(read)));
+      for (const read of group.sort(byPlateAndTime)) {
+        buttons.set(read, wall.appendChild(thumbnail(read, nameOf(read))));
         // A large screen must not freeze the page, and may be overtaken by another choice.
         if (buttons.size % 400 === 0) await new Promise((resume) => setTimeout(resume));
         if (!wall.isConnected) return;

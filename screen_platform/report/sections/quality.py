@@ -2,16 +2,15 @@
 
 import polars as pl
 
+from screen_platform.analysis.dose_response.reads import endpoint_reads
 from screen_platform.analysis.keys import CONTEXT, READING
 from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.viability.replicates import replicate_pairs
+from screen_platform.analysis.viability.time_courses import compared_reads
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Listing
 from screen_platform.report.section import Content, Table, table
 from screen_platform.report.wording import heading
-
-CHANGED = (pl.col("status") == "analysed") & pl.col("reason").is_not_null()
-"""The plates that a decision accepted or corrected."""
 
 
 def _plate_verdicts(delivery: Delivery) -> pl.DataFrame:
@@ -20,6 +19,7 @@ def _plate_verdicts(delivery: Delivery) -> pl.DataFrame:
 
 
 PLATE_QC = Listing("Plate verdicts", ("plate_qc",), _plate_verdicts)
+MASKING = Listing("Masking effects", ("masking_effects",))
 PLATE_CONTROLS = Listing("Plate controls", ("plate_controls",))
 CONTROL_PAIRS = Listing("Plate control pairs", ("plate_control_pairs",))
 SCREEN_QC = Listing("Screen QC", ("screen_qc",))
@@ -37,6 +37,7 @@ DETAILS = {
         *("flags", "robust_z_prime", "ssmd", "z_prime_grade"),
         *("n_negative", "n_positive", "n_sample", "n_masked"),
     ],
+    MASKING: ["negative_cv_pct_before", "negative_cv_pct_after", "reasons_before"],
     PLATE_CONTROLS: ["is_top_dose", "n_masked", "median", "mad"],
     CONTROL_PAIRS: ["is_top_dose"],
     SCREEN_QC: ["is_top_dose"],
@@ -62,7 +63,6 @@ def verdicts(delivery: Delivery) -> Content | None:
     ]
     text = {
         "failed": plates.filter(verdict="fail").to_dicts(),
-        "decided": dict(delivery.rows("plate_status").filter(CHANGED)["plate", "reason"].rows()),
         "measures": measures,
     }
     return Content(text, tables=tables) if tables else None
@@ -77,8 +77,10 @@ def replicates(delivery: Delivery) -> Content | None:
     tables = table(delivery, AGREEMENT)
     if not tables:
         return None
+    wells = delivery.rows("normalised_wells")
+    reads = compared_reads(wells, delivery.settings.endpoint_h)
     pairs = (
-        replicate_pairs(delivery.rows("normalised_wells"))
+        replicate_pairs(endpoint_reads(wells, reads, share_times=True))
         .with_columns(pl.col("fold", "fold_2").round_sig_figs(4), treatment=treatment_name())
         .group_by(*CONTEXT, "replicate", "replicate_2", maintain_order=True)
         .agg("treatment", "fold", "fold_2")
