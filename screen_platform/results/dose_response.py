@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from screen_platform.analysis import dose_response as curves
-from screen_platform.analysis.dose_response.growth import NO_BASELINE
+from screen_platform.analysis.dose_response.growth import NO_BASELINE, NO_MATCH
 from screen_platform.analysis.dose_response.points import NO_DOSE
 from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import PLATE_GROUP
@@ -49,10 +49,12 @@ def _unfitted(metrics: pl.DataFrame, lacking: str) -> Iterator[Problem]:
 
 def _on_growth(metrics: pl.DataFrame, _: Settings) -> Iterator[Problem]:
     """Most screens are not run for GR, so only one that has some baseline is told of a lack."""
-    if metrics["gr_baseline"].count():
-        is_news = pl.col("reason") != curves.TOO_FEW
-        is_of_growth = pl.col("gr_baseline").is_not_null() | (pl.col("reason") == NO_BASELINE)
-        yield from _unfitted(metrics.filter(is_news & is_of_growth), "GR")
+    reason = pl.col("reason")
+    has_baseline = pl.col("gr_baseline").is_not_null()
+    is_of_growth = (
+        has_baseline | (reason == NO_MATCH) | ((reason == NO_BASELINE) & has_baseline.any())
+    )
+    return _unfitted(metrics.filter(is_of_growth, reason != curves.TOO_FEW), "GR")
 
 
 def _sum_up(metrics: pl.DataFrame, potency: str) -> str:

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from screen_platform.analysis.dose_response.reads import is_time0_plate
+from screen_platform.analysis.groups import looked_up, matching_rows
 from screen_platform.analysis.keys import DRUG_SLOTS, TREATMENT
 
 MICROMOLAR_PER = {"": 1e6, "m": 1e3, "u": 1.0, "n": 1e-3, "p": 1e-6, "f": 1e-9}
@@ -48,17 +49,23 @@ def standardise_doses(wells: pl.DataFrame) -> pl.DataFrame:
     return wells
 
 
-def listed_drugs(vehicles: list[str]) -> pl.Expr:
-    """The sorted names in a row's slots, at dose 0 too, but for the lower-case `vehicles`."""
-    names = (pl.col(name) for name, *_ in DRUG_SLOTS)
-    drugs = (pl.when(~name.str.to_lowercase().is_in(vehicles)).then(name) for name in names)
-    return pl.concat_list(drugs).list.drop_nulls().list.sort()
+def listed_drugs(rows: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
+    """For each row, `_listed` names its drugs but for the lower-case `vehicles`, at dose 0 too.
 
-
-def combination_name(vehicles: list[str]) -> pl.Expr:
-    """Such as `A + B`, which ties the single-agent wells of a matrix to it."""
-    drugs = listed_drugs(vehicles)
-    return pl.when(drugs.list.len() > 1).then(drugs.list.join(" + "))
+    Where they are several that is also its `combination`, which ties single agents to a matrix.
+    """
+    slots = [name for name, *_ in DRUG_SLOTS]
+    kept = (pl.when(~pl.col(name).str.to_lowercase().is_in(vehicles)).then(name) for name in slots)
+    drugs = pl.concat_list(kept).list.drop_nulls().list.sort()
+    names = (
+        rows[slots]
+        .unique()
+        .with_columns(
+            _listed=drugs.list.join(" + "),
+            combination=pl.when(drugs.list.len() > 1).then(drugs.list.join(" + ")),
+        )
+    )
+    return looked_up(rows, names, slots)
 
 
 def pack_drugs(wells: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
@@ -78,7 +85,7 @@ def pack_drugs(wells: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
     if all(wells[column].null_count() == wells.height for column in TREATMENT[3:]):
         return wells
     if "combination" not in wells.columns:
-        wells = wells.with_columns(combination=combination_name(vehicles))
+        wells = wells.with_columns(listed_drugs(wells, vehicles)["combination"])
     drugs = pl.concat_list(
         pl.when(is_present | (~pl.any_horizontal(present) & (slot == 0))).then(
             pl.struct(name=name, slot=slot, dose=dose, unit=unit)
@@ -87,15 +94,13 @@ def pack_drugs(wells: pl.DataFrame, vehicles: list[str]) -> pl.DataFrame:
             zip(DRUG_SLOTS, present, strict=True)
         )
     )
-    return (
-        wells.with_columns(_drugs=drugs.list.drop_nulls().list.sort())
-        .with_columns(
-            pl.col("_drugs").list.get(slot, null_on_oob=True).struct.field(part).alias(column)
-            for slot, columns in enumerate(DRUG_SLOTS)
-            for part, column in zip(("name", "dose", "unit"), columns, strict=True)
-        )
-        .drop("_drugs")
+    distinct = wells[TREATMENT].unique()
+    packed = distinct.select(_drugs=drugs.list.drop_nulls().list.sort()).select(
+        pl.col("_drugs").list.get(slot, null_on_oob=True).struct.field(part).alias(column)
+        for slot, columns in enumerate(DRUG_SLOTS)
+        for part, column in zip(("name", "dose", "unit"), columns, strict=True)
     )
+    return wells.with_columns(packed[matching_rows(wells, distinct, TREATMENT)])
 
 
 def with_time0_roles(wells: pl.DataFrame) -> pl.DataFrame:
@@ -108,9 +113,8 @@ def with_time0_roles(wells: pl.DataFrame) -> pl.DataFrame:
     role, group = pl.col("role"), ["plate", "cell_line"]
     is_dosed, is_unnamed = role.is_in(["sample", "positive"]), pl.col("_is_unmapped")
     if "_is_mapped" in wells.columns:
-        is_unnamed &= pl.col("_is_mapped").fill_null(False) | pl.col(
-            "_is_mapped"
-        ).is_null().all().over("plate")
+        is_mapped = pl.col("_is_mapped").fill_null(False)
+        is_unnamed &= is_mapped | ~is_mapped.any().over("plate")
     wells = wells.with_columns(
         _is_time0=is_time0_plate(), _has_cells=is_dosed | (role == "negative")
     )

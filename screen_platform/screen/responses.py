@@ -12,7 +12,6 @@ from screen_platform.screen.corrections import excluded_plates, report_unknown_p
 from screen_platform.screen.decisions import Decision, as_frame, read_decisions
 from screen_platform.screen.descriptions import parse_descriptions, parse_numbers
 from screen_platform.screen.doses import (
-    combination_name,
     listed_drugs,
     pack_drugs,
     standardise_doses,
@@ -183,13 +182,12 @@ def _describe(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     ]
     has_counts = pl.col("cell_count").is_not_null().any().over("_file")
     rows = one_spelling(rows, "cell_line").with_columns(
+        *listed_drugs(rows, vehicles),
         split=describe_group(settings.split_by),
         readout=pl.coalesce(
             "readout", pl.when(has_counts).then(pl.lit("cell_count")), pl.lit("viability")
         ),
         time_h=pl.col("time_h").cast(pl.Float64),
-        _listed=listed_drugs(vehicles).list.join(" + "),
-        combination=combination_name(vehicles),
     )
     rows = pack_drugs(standardise_doses(rows), vehicles)
     is_vehicle = pl.col("treatment").str.to_lowercase().is_in(vehicles) | (

@@ -38,7 +38,7 @@ def with_controls(wells: pl.DataFrame, endpoint_h: float | None) -> pl.DataFrame
         (vehicles.filter("is_first_read"), COURSE, "first_count"),
     ):
         wells = wells.join(trimmed_means(source, by, name), on=by, how="left", nulls_equal=True)
-    wells = _with_time0_plates(wells, time0)
+    wells = _with_time0_plates(wells, time0).with_columns(has_time0_plates=time0.height > 0)
 
     first_h = pl.col("time_h").min().over("plate")
     wells = wells.with_columns(

@@ -163,17 +163,12 @@ def _sigmoids(series: DoseSeries, rows: np.ndarray, floor: float) -> pl.DataFram
 
 def drug_sensitivity_score(fits: Sigmoids, log_low: Floats, log_high: Floats) -> Floats:
     """DSS2, from 0 to 50: the share of the tested range's area above 10% inhibition that the
-    curve fills, in percent, divided by log10 of its plateau inhibition.
-
-    As in its authors' package it is 0 unless the midpoint is below the top dose, without which
-    the plateau is a guess.
-    """
+    curve fills, in percent, divided by log10 of its plateau inhibition."""
     level = 1 - DSS_THRESHOLD_PCT / 100
     onset = np.clip(np.nan_to_num(fits.log_dose_at(level), nan=np.inf), log_low, log_high)
     area = np.maximum(level * (log_high - onset) - fits.area(onset, log_high), 0)
     plateau_pct = np.maximum(100 * (1 - fits.end), DSS_THRESHOLD_PCT)
-    score = 100 * area / (level * (log_high - log_low)) / np.log10(plateau_pct)
-    return np.where(fits.log_ec50 < log_high, score, 0.0)
+    return 100 * area / (level * (log_high - log_low)) / np.log10(plateau_pct)
 
 
 def _with_verdict(curves: pl.DataFrame, p_cutoff: float) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from screen_platform.analysis.fitting.frames import finite, first_reason
 MAX_GR = 1e100
 """Above this a sum of squares could overflow."""
 NO_BASELINE = "no time-0 count or doubling time"
+NO_MATCH = "no usable time-0 plate has this cell line, batch and split"
 NO_GROWTH = "the controls did not grow"
 
 
@@ -57,6 +58,7 @@ def with_growth_rates(
     reason = pl.coalesce(
         "reason",
         first_reason(
+            (baseline.is_null() & pl.col("has_time0_plates"), NO_MATCH),
             (baseline.is_null(), NO_BASELINE),
             (baseline.str.ends_with("first read") & pl.col("is_first_read"), "the baseline read"),
             (is_measured & (time0 <= 0), "the time-0 count is not above zero"),

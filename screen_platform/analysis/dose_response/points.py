@@ -28,7 +28,7 @@ _MEASURED: Schema = {
     **columns(pl.Float64, "relative_count inhibition_pct"),
     **columns(pl.String, "reason gr_baseline qc_verdict"),
     **columns(pl.Float64, "clock_h doubling_time_h start_relative_count"),
-    **columns(pl.Boolean, "is_first_read is_endpoint"),
+    **columns(pl.Boolean, "is_first_read is_endpoint has_time0_plates"),
 }
 
 NO_DOSE = "a dose is missing or negative"

@@ -106,7 +106,8 @@ def _section(delivery: Delivery) -> Content:
     return Content(
         {"flags": flag_legend(rows, FLAGS), "settings": delivery.settings.synergy},
         {"synergy_matrices": _matrices(delivery)},
-        table(delivery, SCORES, details=[name for name in rows.columns if name not in in_view]),
+        table(delivery, SCORES, details=[name for name in rows.columns if name not in in_view])
+        | table(delivery, AGENTS, details=["slot", "rss", "dose_min", "dose_max", "n_doses"]),
     )
 
 

@@ -7,7 +7,11 @@ const lineName = (row) => [row.cell_line, row.split].filter((part) => part != nu
 
 function flagBadges(row) {
   const names = row.flags?.split("; ") ?? [];
-  return element("span", { class: "flags" }, names.map((name) => badge(name.replaceAll("_", " "), "warn")));
+  return element(
+    "span",
+    { class: "flags" },
+    names.map((name) => badge(name.replaceAll("_", " "), "warn")),
+  );
 }
 
 function fitAt(curve, kind, dose) {
@@ -65,7 +69,8 @@ function curveDrawing(curve, kind) {
     "svg",
     { viewBox: "0 0 218 130", role: "img", "aria-label": `${kind.title} against dose` },
     levels,
-    potency != null && svgElement("line", { class: "potency", x1: x(potency), x2: x(potency), y1: y(0.5), y2: bottom }),
+    potency != null &&
+      svgElement("line", { class: "potency", x1: x(potency), x2: x(potency), y1: y(0.5), y2: bottom }),
     svgElement("polyline", { class: curve.fit, points: points.join(" ") }),
     wells,
     ends,

@@ -1,6 +1,11 @@
 // Many curves at once: a drug's cell lines overlaid, and a heat map of drugs by cell line.
 
-const SENSITIVITY_COLOURS = [[0, "#eef5f0"], [0.35, "#8fcbc0"], [0.7, "#1f7f96"], [1, "#10294f"]];
+const SENSITIVITY_COLOURS = [
+  [0, "#f5f3cf"],
+  [0.35, "#8fcbc0"],
+  [0.7, "#1f7f96"],
+  [1, "#10294f"],
+];
 const MOST_TICKS = 70;
 
 const curveText = (curve, kind) => [
@@ -16,8 +21,17 @@ function drawOverlay(node, curves, kind, picked) {
   const named = isFew ? curves : [...new Set([picked, ranked[0], ranked.at(-1)].filter(Boolean))];
   const others = curves.filter((curve) => !named.includes(curve));
   const traces = named.flatMap((curve, i) => {
-    const shared = { type: "scatter", legendgroup: `${i}`, hoverinfo: "text", hovertext: plotText(...curveText(curve, kind)) };
-    const line = { color: PALETTE[i], width: curve === picked ? 4 : 2, dash: curve.fit === "flat" ? "dash" : "solid" };
+    const shared = {
+      type: "scatter",
+      legendgroup: `${i}`,
+      hoverinfo: "text",
+      hovertext: plotText(...curveText(curve, kind)),
+    };
+    const line = {
+      color: PALETTE[i],
+      width: curve === picked ? 4 : 2,
+      dash: curve.fit === "flat" ? "dash" : "solid",
+    };
     const points = fittedLine(curve, kind);
     const name = plotText(lineName(curve) || curve.treatment);
     const marker = { color: PALETTE[i], size: 6, opacity: 0.55 };
@@ -33,11 +47,24 @@ function drawOverlay(node, curves, kind, picked) {
     });
     const [x, y, hovertext] = [0, 1, 2].map((part) => points.map((point) => point[part]));
     const line = { color: "rgba(125, 143, 153, 0.35)", width: 1 };
-    traces.unshift({ type: "scatter", mode: "lines", name: counted(others.length, "other"), x, y, hovertext, hoverinfo: "text", line });
+    traces.unshift({
+      type: "scatter",
+      mode: "lines",
+      name: counted(others.length, "other"),
+      x,
+      y,
+      hovertext,
+      hoverinfo: "text",
+      line,
+    });
   }
   const [low, high] = extent([...usualRange(curves[0], kind), ...traces.flatMap((trace) => trace.y)]);
   return plot(node, "overlay", traces, {
-    xaxis: axis(doseTitle(curves[0].treatment, curves[0].dose_unit), { type: "log", dtick: 1, exponentformat: "none" }),
+    xaxis: axis(doseTitle(curves[0].treatment, curves[0].dose_unit), {
+      type: "log",
+      dtick: 1,
+      exponentformat: "none",
+    }),
     yaxis: axis(kind.title, { range: [low - 0.05, high + 0.05] }),
     shapes: curves[0].component === "toxic" ? [] : [level(0.5)],
     showlegend: true,
@@ -56,7 +83,11 @@ async function drawSensitivity(node, curves, kind, metric, onPick) {
     const values = group.map(metric.value).filter((value) => value != null);
     return values.length ? (metric.sign * values.reduce((a, b) => a + b)) / values.length : -1e300;
   };
-  const ordered = (keys) => [...groupBy(curves, keys).values()].map((group) => [mean(group), group]).sort((a, b) => b[0] - a[0]).map(([, group]) => group);
+  const ordered = (keys) =>
+    [...groupBy(curves, keys).values()]
+      .map((group) => [mean(group), group])
+      .sort((a, b) => b[0] - a[0])
+      .map(([, group]) => group);
   const [drugs, lines] = [ordered(["treatment", "dose_unit"]), ordered(["cell_line", "split"])];
   const column = new Map(lines.flatMap((group, x) => group.map((curve) => [curve, x])));
   const grid = drugs.map((group) => {
@@ -73,15 +104,33 @@ async function drawSensitivity(node, curves, kind, metric, onPick) {
     tickvals: [...groups.keys()],
     ticktext: groups.map(([curve]) => plotText(name(curve))),
   });
+  // A few wild curves must not take the whole range of colours.
+  const sorted = curves
+    .map(metric.value)
+    .filter((value) => value != null)
+    .sort((a, b) => a - b);
+  const wild = Math.floor(sorted.length / 100);
   const trace = {
     type: "heatmap",
+    zmin: sorted[wild],
+    zmax: sorted.at(-1 - wild),
     z: cells(metric.value),
-    hovertext: cells((curve) => plotText(...curveText(curve, kind), `${metric.heading}: ${formatNumber(metric.value(curve))}`)),
+    hovertext: cells((curve) =>
+      plotText(...curveText(curve, kind), `${metric.heading}: ${formatNumber(metric.value(curve))}`),
+    ),
     hoverinfo: "text",
     hoverongaps: false,
     colorscale: SENSITIVITY_COLOURS,
     reversescale: metric.sign < 0,
-    colorbar: { title: { text: plotText(metric.heading), side: "right" }, thickness: 12, outlinewidth: 0, lenmode: "pixels", len: 160, y: 1, yanchor: "top" },
+    colorbar: {
+      title: { text: plotText(metric.heading), side: "right" },
+      thickness: 12,
+      outlinewidth: 0,
+      lenmode: "pixels",
+      len: 160,
+      y: 1,
+      yanchor: "top",
+    },
     xgap: lines.length <= MOST_TICKS ? 1 : 0,
     ygap: drugs.length <= MOST_TICKS ? 1 : 0,
   };
@@ -90,7 +139,10 @@ async function drawSensitivity(node, curves, kind, metric, onPick) {
   Object.assign(holder.style, { height: `${height}px`, maxWidth: `${320 + 90 * lines.length}px` });
   await plot(node, holder, [trace], {
     xaxis: axis(lines.length > MOST_TICKS ? counted(lines.length, "cell line") : "", ticks(lines, lineName)),
-    yaxis: axis(drugs.length > MOST_TICKS ? counted(drugs.length, "drug") : "", { ...ticks(drugs, (curve) => curve.treatment), autorange: "reversed" }),
+    yaxis: axis(drugs.length > MOST_TICKS ? counted(drugs.length, "drug") : "", {
+      ...ticks(drugs, (curve) => curve.treatment),
+      autorange: "reversed",
+    }),
     margin: { l: 40, r: 16, t: 8, b: 40 },
   });
   holder.removeAllListeners("plotly_click");

@@ -25,7 +25,8 @@ function curveContexts(curves) {
   const groups = [...groupBy(curves, ["time_h", "readout", "component"]).values()];
   const weight = (group) => group.filter((curve) => curve.is_endpoint !== false && curve.fit !== "none").length;
   const opening = groups.reduce((best, group) => (weight(group) > weight(best) ? group : best));
-  const nameOf = ([{ time_h, readout, component }]) => [contextName({ time_h, readout }), component].filter(Boolean).join(" · ");
+  const nameOf = ([{ time_h, readout, component }]) =>
+    [contextName({ time_h, readout }), component].filter(Boolean).join(" · ");
   const rest = groups.filter((group) => group !== opening).sort(([a], [b]) => a.time_h - b.time_h);
   return [opening, ...rest].map((group) => [nameOf(group), group]);
 }
@@ -33,7 +34,10 @@ function curveContexts(curves) {
 function curveGallery(holder, name, kind, metrics, onPick) {
   const gallery = element("div", { class: "gallery" });
   const cells = new Map([
-    [kind.columns.potency, (curve) => curve.reported ?? element("span", { class: "undefined", title: curve.reason }, "undefined")],
+    [
+      kind.columns.potency,
+      (curve) => curve.reported ?? element("span", { class: "undefined", title: curve.reason }, "undefined"),
+    ],
     ["flags", flagBadges],
   ]);
   const onPage = (rows) => gallery.replaceChildren(...rows.map((row) => curveCard(row, kind, () => onPick(row))));
@@ -76,8 +80,15 @@ async function drawCurves(node, name, kind) {
   const metrics = sensitivityMetrics(name, kind);
   const [map, overlay] = [".sensitivity", ".overlay"].map((part) => node.querySelector(part));
   const context = chooser(node.querySelector(".context"), "Showing", curveContexts(all), showContext);
-  const metric = chooser(map.querySelector(".toolbar"), "Colour by", metrics.map((m) => [m.heading, m]), showMap);
-  const showGallery = curveGallery(node.querySelector(".curve-table"), name, kind, metrics, (row) => pick(all[row.index]));
+  const metric = chooser(
+    map.querySelector(".toolbar"),
+    "Colour by",
+    metrics.map((m) => [m.heading, m]),
+    showMap,
+  );
+  const showGallery = curveGallery(node.querySelector(".curve-table"), name, kind, metrics, (row) =>
+    pick(all[row.index]),
+  );
   let drugs, drug;
 
   function pick(curve) {
@@ -102,7 +113,9 @@ async function drawCurves(node, name, kind) {
     const toolbar = overlay.querySelector(".toolbar");
     toolbar.replaceChildren();
     drug = chooser(toolbar, "Drug", options, () => drawOverlay(node, drug(), kind));
-    const opening = drugs.findIndex((group) => (before ? group[0].treatment === before : group.some((curve) => curve.fit === "sigmoid")));
+    const opening = drugs.findIndex((group) =>
+      before ? group[0].treatment === before : group.some((curve) => curve.fit === "sigmoid"),
+    );
     const select = toolbar.querySelector("select");
     if (select) select.selectedIndex = Math.max(opening, 0);
     showGallery(context());

@@ -1,18 +1,32 @@
 section("synergy", async (node) => {
-  const CALLS = { synergistic: ["up", "#b2182b"], additive: ["info", "#7d8f99"], antagonistic: ["down", "#2166ac"] };
+  const CALLS = {
+    synergistic: ["up", "#b2182b"],
+    additive: ["info", "#7d8f99"],
+    antagonistic: ["down", "#2166ac"],
+  };
   const blocks = { ...(await load("synergy_scores")), ...(await load("synergy_matrices")) };
   const [toolbar, panel] = [".all-blocks", ".block"].map((part) => node.querySelector(part));
   const threshold = Number(toolbar.dataset.threshold);
   const callBadge = (call) => (call == null ? badge("not scored") : badge(call, CALLS[call][0]));
   const has = (column) => blocks[column].some((value) => value != null);
   const isFirst = (model) => (model === toolbar.dataset.model ? 2 : 0) + has(model);
-  const models = Object.entries(MODEL_NAMES).map(([model, name]) => [name, model]).sort((a, b) => isFirst(b[1]) - isFirst(a[1]));
-  const measures = [["Combination sensitivity (CSS)", "css"], ["Mean inhibition (%)", "mean_inhibition"]];
+  const models = Object.entries(MODEL_NAMES)
+    .map(([model, name]) => [name, model])
+    .sort((a, b) => isFirst(b[1]) - isFirst(a[1]));
+  const measures = [
+    ["Combination sensitivity (CSS)", "css"],
+    ["Mean inhibition (%)", "mean_inhibition"],
+  ];
   let block = rowAt(blocks, 0);
   let third = () => null;
 
   const scatterModel = chooser(toolbar, "Model", models, showAll);
-  const measure = chooser(toolbar, "Against", (has("css") ? measures : measures.slice(1)).map((m) => [m[0], m]), showAll);
+  const measure = chooser(
+    toolbar,
+    "Against",
+    (has("css") ? measures : measures.slice(1)).map((m) => [m[0], m]),
+    showAll,
+  );
   const model = chooser(panel.querySelector(".toolbar"), "Model", models, showMaps);
   const thirdHolder = panel.querySelector(".toolbar").appendChild(element("span"));
 
@@ -22,7 +36,9 @@ section("synergy", async (node) => {
     const drawn = ends.filter((i) => x[i] != null && y[i] != null);
     const describe = (i) => plotText(blocks.combination[i], contextName(rowAt(blocks, i)), signed(y[i]));
     const trace = (call, isDisputed) => {
-      const among = drawn.filter((i) => (blocks.call[i] ?? "additive") === call && blocks.is_disputed[i] === isDisputed);
+      const among = drawn.filter(
+        (i) => (blocks.call[i] ?? "additive") === call && blocks.is_disputed[i] === isDisputed,
+      );
       const [symbol, size] = [isDisputed ? "circle-open" : "circle", drawn.length > 100 ? 7 : 11];
       return {
         type: "scatter",
@@ -54,22 +70,28 @@ section("synergy", async (node) => {
   }
 
   function modelCall([name, key]) {
-    const interval = block[`${key}_low`] == null ? "" : ` (${signed(block[`${key}_low`])} to ${signed(block[`${key}_high`])})`;
+    const interval =
+      block[`${key}_low`] == null ? "" : ` (${signed(block[`${key}_low`])} to ${signed(block[`${key}_high`])})`;
     const score = block[key] == null ? "" : ` ${signed(block[key])}${interval}`;
     return element("span", {}, element("strong", {}, name), `${score} `, callBadge(block[`${key}_call`]));
   }
 
   function showBlock() {
     panel.querySelector("h3").textContent = `${block.combination} · ${contextName(block)}`;
-    const best = block.window && `Most synergistic window: ${block.window} (${MODEL_NAMES[block.window_model]} ${signed(block.window_score)}).`;
+    const best =
+      block.window &&
+      `Most synergistic window: ${block.window} (${MODEL_NAMES[block.window_model]} ${signed(block.window_score)}).`;
     const notes = element("span", { class: "muted" }, [best, block.reason].filter(Boolean).join(" "));
     panel.querySelector(".block-calls").replaceChildren(...models.map(modelCall), notes, flagBadges(block));
     thirdHolder.replaceChildren();
     third = () => null;
     if (block.treatment_3 != null) {
-      const doses = ascending(block.cell_dose_3).reverse();
+      const doses = ascending(block.cell_dose_3);
       const options = doses.map((dose) => [`${shortNumber(dose)} ${unitText(block.dose_unit_3)}`, dose]);
       third = chooser(thirdHolder, block.treatment_3, options, showMaps);
+      const select = thirdHolder.querySelector("select");
+      if (select)
+        select.selectedIndex = doses.findLastIndex((dose) => dose <= (block.window_dose_3_max ?? dose) * 1.00001);
     }
     return showMaps();
   }
@@ -81,7 +103,11 @@ section("synergy", async (node) => {
   }
 
   const cells = new Map([["call", (row) => callBadge(row.call)]]);
-  new Table(node.querySelector(".block-table"), COLUMNS.synergy_scores, { cells, pageRows: 8, onPick: pick }).show(blocks);
+  new Table(node.querySelector(".block-table"), COLUMNS.synergy_scores, { cells, pageRows: 8, onPick: pick }).show(
+    blocks,
+  );
   await Promise.all([showAll(), showBlock()]);
-  node.querySelector('[data-plot="blocks"]').on("plotly_click", ({ points }) => pick(rowAt(blocks, points[0].customdata)));
+  node
+    .querySelector('[data-plot="blocks"]')
+    .on("plotly_click", ({ points }) => pick(rowAt(blocks, points[0].customdata)));
 });

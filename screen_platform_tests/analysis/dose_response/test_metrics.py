@@ -48,7 +48,7 @@ def test_summaries_and_the_f_test_follow_their_definitions():
     assert row["auc"] == pytest.approx(np.trapezoid(relative, np.log10(DOSES)) / 4)
 
 
-@pytest.mark.parametrize(("ec50", "e_inf"), [(0.1, 0.3), (0.002, 0.0), (8, 0.1), (0.1, 0.95)])
+@pytest.mark.parametrize(("ec50", "e_inf"), [(0.1, 0.3), (0.002, 0.0), (20, 0.1), (0.1, 0.95)])
 def test_dss_matches_numerical_integration(ec50, e_inf):
     def above_threshold(x):
         return max(100 * (1 - hill_curve(10**x, ec50, e_inf)) - 10, 0)
@@ -65,7 +65,6 @@ def test_dss_matches_numerical_integration(ec50, e_inf):
         (0.1, 0.3, 1, 16.2344),
         (0.002, 0, 2, 45.1460),
         (3, 0.15, 0.6, 5.9436),
-        (20, 0.1, 1, 0.0000),
         (0.1, 0.95, 1, 0.0000),
     ],
 )

@@ -117,6 +117,7 @@ def test_a_stated_doubling_time_gives_gr(keys, settings):
     ("others", "reason"),
     [
         ([], "no time-0 count or doubling time"),
+        ([time0_plate(batch="2")], "no usable time-0 plate has this cell line, batch and split"),
         ([time0_plate(4000)], "the controls did not grow"),
         ([time0_plate(3900)], "the controls did not grow"),
         ([time0_plate(9000)], "the controls did not grow"),

@@ -116,5 +116,5 @@ def test_blocks_whose_single_agents_were_run_apart_are_all_scored():
 
     assert table["zip"].count() == 1166
     assert table["flags"].str.contains("single_agent_interpolated").all()
-    # The published scores differ from ours by a median of 23, so only their order is compared.
+    # The published scores are on the scale of DSS2, so only their order is compared.
     assert both.select(pl.corr("css", "CSS", method="spearman")).item() > 0.85
