@@ -13,6 +13,7 @@ from screen_platform.report.delivery import Delivery
 from screen_platform.report.packing import pack
 from screen_platform.report.privacy import without_folders
 from screen_platform.report.record import run_facts
+from screen_platform.report.section import Section
 from screen_platform.report.sections.records import sections_around
 from screen_platform.report.summary import summarise
 
@@ -32,7 +33,18 @@ templates.filters["thousands"] = "{:,}".format
 
 def write_report(delivery: Delivery, path: str | os.PathLike[str]) -> None:
     delivery = without_folders(delivery)
-    sections = sections_around(summarise(delivery))
+    write_page(delivery, sections_around(summarise(delivery)), path)
+
+
+def write_page(
+    delivery: Delivery,
+    sections: list[Section],
+    path: str | os.PathLike[str],
+    *,
+    kind: str = "Screen report",
+    folder: str = "sections",
+) -> None:
+    """`folder` has the sections' own templates, scripts and styles."""
     shown = [(section, content) for section in sections if (content := section.content(delivery))]
     tables = {name: table for _, content in shown for name, table in content.tables.items()}
     blocks = {name: rows for _, content in shown for name, rows in content.data.items()}
@@ -40,13 +52,16 @@ def write_report(delivery: Delivery, path: str | os.PathLike[str]) -> None:
     names = [section.name for section, _ in shown]
     used = list(dict.fromkeys(name for section, _ in shown for name in section.uses))
     # A block keeps the names in a section's script to itself.
-    own = [f"{{\n{text}}}" for text in _texts("sections", names, "js")]
+    own = [f"{{\n{text}}}" for text in _texts(folder, names, "js")]
     script = "\n".join([*_texts("assets", SCRIPTS, "js"), *_texts("sections", used, "js"), *own])
-    styles = [*_texts("assets", STYLES, "css"), *_texts("sections", used + names, "css")]
+    styles = [*_texts("assets", STYLES, "css"), *_texts("sections", used, "css")]
+    styles += _texts(folder, names, "css")
     plotly = _plotly()
     page = templates.get_template("assets/page.html").generate(
         delivery=delivery,
-        analysed=run_facts(delivery).get("Analysed"),
+        kind=kind,
+        folder=folder,
+        facts=run_facts(delivery),
         sections=shown,
         columns={name: table.columns for name, table in tables.items()},
         blocks=((name, pack(rows)) for name, rows in blocks.items()),

@@ -53,6 +53,8 @@ def _lines(
         stale = "These results are from an earlier input. Do not rely on them."
         yield "banner", "OUT OF DATE", f"{stale} {delivery.outdated_because}"
     yield "title", "Screen", delivery.screen
+    if first := run_facts(delivery).get("Re-analysis of"):
+        yield "text", "Re-analysis of", first
     yield summary.tone, "Verdict", summary.headline
     yield from (("text", FINDING_LABELS[found.tone], found.text) for found in summary.findings)
     blanks = "An empty cell is undefined or does not apply; it never means 0. See the note column."

@@ -9,7 +9,14 @@ import pytest
 from screen_platform.report.page import write_report
 from screen_platform.report.summary import summarise
 from screen_platform_tests.report.deliveries import deliver
-from screen_platform_tests.report.pages import drawn, opened, section_names, shown_rows, workbook
+from screen_platform_tests.report.pages import (
+    drawn,
+    opened,
+    section_names,
+    sheet_rows,
+    shown_rows,
+    workbook,
+)
 from screen_platform_tests.report.screens import plate, troubled_screen, write_screen
 
 FAILED = [f"failed{n:02}" for n in range(3, 13)]
@@ -79,6 +86,18 @@ def test_an_accepted_plate_is_still_called_failed_and_says_why_it_stays(tmp_path
     page = (tmp_path / "report.html").read_text()
     assert "1 of 1 plate failed quality control." in page
     assert "(accepted: control was left out" in page
+
+
+def test_a_revoked_mask_is_listed_as_revoked(tmp_path):
+    folder = write_screen(tmp_path, [plate("P1")])
+    (folder / "decisions.csv").write_text(
+        "plate,well,action,value,reason\nP1,C04,mask,,dust\nP1,C04,revoke,mask,it was a colony\n"
+    )
+    rows = sheet_rows(workbook(deliver(folder), tmp_path)["Decisions"])
+    assert [(row["action"], row["status"]) for row in rows] == [
+        ("mask", "revoked"),
+        ("revoke", None),
+    ]
 
 
 def test_methods_follow_the_settings(tmp_path):

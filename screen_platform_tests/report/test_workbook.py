@@ -80,7 +80,9 @@ def test_small_values_are_not_displayed_as_zero(tmp_path):
 
 
 def with_reasons(reasons):
-    rows = pl.DataFrame({"action": "note", "reason": reasons, "file": "decisions.csv"})
+    rows = pl.DataFrame(
+        {"action": "note", "reason": reasons, "file": "decisions.csv", "revoked_by": None}
+    )
     file = BytesIO()
     writer.write_workbook(Delivery("notes", Settings(), {"decisions": rows}), file)
     return file

@@ -74,7 +74,7 @@ function plateThumbnail(plate, width = 144) {
 function plateMap(plate, describe = (well) => formatNumber(well.value)) {
   const [rows, columns] = GEOMETRY.shapes[plate.size];
   const font = Math.min(0.62, columns / 50);
-  const label = (x, y, text, kind) => svgElement("text", { x, y, "font-size": font, class: kind }, text);
+  const label = (x, y, text, more) => svgElement("text", { x, y, "font-size": font, ...more }, text);
   const reading = element("p", { class: "well-reading" }, "Point at a well for its contents and values.");
   const positions = platePositions(plate);
   const wells = positions.flatMap(({ well, row: y, column: x, fill, state }) => {
@@ -86,15 +86,15 @@ function plateMap(plate, describe = (well) => formatNumber(well.value)) {
       svgElement("rect", { x, y, width: 1, height: 1, fill: `rgb(${fill})`, "data-well": name, "data-state": state, onpointerover }),
       state === "masked"
         ? svgElement("path", { d: crossPath(x + 0.12, y + 0.12, 0.76), "data-cross": name })
-        : letter && label(x + 0.5, y + 0.5, letter, "control"),
+        : letter && label(x + 0.5, y + 0.5, letter, { class: "control" }),
     ];
   });
   const margin = 2.2 * font;
   const drawing = svgElement(
     "svg",
     { viewBox: `${-margin} ${-margin} ${columns + margin + 0.05} ${rows + margin + 0.05}` },
-    GEOMETRY.rowNames.slice(0, rows).map((name, row) => label(-margin / 2, row + 0.5, name)),
-    Array.from({ length: columns }, (_, column) => label(column + 0.5, -margin / 2, `${column + 1}`)),
+    GEOMETRY.rowNames.slice(0, rows).map((name, row) => label(-margin / 2, row + 0.5, name, { "data-row": row })),
+    Array.from({ length: columns }, (_, column) => label(column + 0.5, -margin / 2, `${column + 1}`, { "data-column": column })),
     wells,
   );
   return element("div", { class: "plate-map" }, drawing, wellKey(positions), reading);

@@ -7,7 +7,7 @@ const TONES = new Map(
     pass: ["pass", "excellent", "good", "analysed"],
     warn: ["warn", "warning", "acceptable", "high", "waiting", "expected"],
     fail: ["fail", "error", "unacceptable", "rejected"],
-    unknown: ["not tested", "not scored"],
+    unknown: ["not tested", "not scored", "revoked"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );
 const GRADED = new Set([

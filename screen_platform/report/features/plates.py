@@ -95,7 +95,9 @@ def _on_quality(delivery: Delivery, plates: dict[str, list[str]]) -> Iterator[Fi
 FEATURE = Feature(
     ("plate_status",),
     [
-        Section("heat_maps", "Heat maps", wells.heat_maps, is_quality=True, uses=AXIS),
+        Section(
+            "heat_maps", "Heat maps", wells.heat_maps, is_quality=True, uses=(*AXIS, "well_picking")
+        ),
         Section("quality", "Quality control", quality.verdicts, is_quality=True, uses=AXIS),
         Section("distributions", "Distributions", quality.distributions, is_quality=True),
         Section("dot_plots", "Values by plate", wells.dot_plots, is_quality=True, uses=AXIS),

@@ -87,11 +87,15 @@ section("heat_maps", async (node) => {
     selected = read;
     node.querySelector(".thumbnail[aria-pressed]")?.removeAttribute("aria-pressed");
     button.setAttribute("aria-pressed", "true");
+    const accepted = (row) => row.accepted && element("em", {}, ` (accepted: ${row.accepted})`);
     const reason = (row) =>
-      element("p", {}, badge(row.verdict), " ", [row.plate_split, row.reasons].filter(Boolean).join(": "));
-    node.querySelector(".plate-detail").replaceChildren(
+      element("p", {}, badge(row.verdict), " ", [row.plate_split, row.reasons].filter(Boolean).join(": "), accepted(row));
+    const [detail, map] = [node.querySelector(".plate-detail"), plateMap(plateOf(read), reading)];
+    const hasOtherReadouts = byReadout.length > 1;
+    detail.replaceChildren(
       element("h3", {}, read.plate, " ", element("span", { class: "muted" }, contextName(read))),
-      plateMap(plateOf(read), reading),
+      map,
+      wellPicker(map, { ...read, screen: detail.dataset.screen, hasOtherReadouts }),
       element("div", { class: "plate-reasons" }, verdictsOf(read).map(reason)),
     );
   }

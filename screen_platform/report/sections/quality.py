@@ -3,7 +3,7 @@
 import polars as pl
 
 from screen_platform.analysis.dose_response.reads import endpoint_reads
-from screen_platform.analysis.keys import CONTEXT, READING
+from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP, READING
 from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.viability.replicates import replicate_pairs
 from screen_platform.analysis.viability.time_courses import compared_reads
@@ -15,7 +15,10 @@ from screen_platform.report.wording import heading
 
 def _plate_verdicts(delivery: Delivery) -> pl.DataFrame:
     verdict = pl.col("verdict")
-    return delivery.rows("plate_qc").sort(verdict != "fail", verdict != "warn", maintain_order=True)
+    rows = delivery.rows("plate_qc").sort(verdict != "fail", verdict != "warn", maintain_order=True)
+    return rows.select(
+        *PLATE_GROUP, "verdict", "accepted", pl.exclude(*PLATE_GROUP, "verdict", "accepted")
+    )
 
 
 PLATE_QC = Listing("Plate verdicts", ("plate_qc",), _plate_verdicts)

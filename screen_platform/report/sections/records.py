@@ -10,7 +10,15 @@ from screen_platform.report.summary import Summary
 
 PLATE_STATUS = Listing("Plate status", ("plate_status",))
 PROBLEMS = Listing("Problems", ("problems",), first=("severity",))
-DECISIONS = Listing("Decisions", ("decisions",))
+DECISIONS = Listing(
+    "Decisions",
+    ("decisions",),
+    lambda delivery: delivery.rows("decisions").with_columns(
+        status=pl.when(pl.col("revoked_by").is_not_null()).then(pl.lit("revoked"))
+    ),
+    first=("action", "status"),
+    descriptions={"status": "revoked, if it no longer applies."},
+)
 INPUTS = Listing("Input files", ("run_inputs",), about="One row per input file.")
 
 
@@ -41,7 +49,7 @@ def _problems(delivery: Delivery) -> Content | None:
 
 
 def _decisions(delivery: Delivery) -> Content | None:
-    tables = table(delivery, DECISIONS, details=["id", "file", "line"])
+    tables = table(delivery, DECISIONS, details=["id", "revoked_by", "file", "line"])
     return Content(tables=tables) if tables else None
 
 

@@ -41,7 +41,7 @@ def heat_maps(delivery: Delivery) -> Content | None:
     data = {
         "reads": _reads(wells),
         "read_verdicts": delivery.rows("plate_qc").select(
-            *READ, "plate_split", "verdict", "reasons"
+            *READ, "plate_split", "verdict", "reasons", "accepted"
         ),
         "colour_scales": _colour_scales(wells),
     }
