@@ -71,9 +71,9 @@ def _on_clusters(clusters: pl.DataFrame, settings: Settings) -> Iterator[Problem
     main = clusters.filter("is_chosen", pl.col("cluster").is_not_null())
     if main["position"].has_nulls():
         message = (
-            f"the number of clusters, their silhouettes and any tree rest on {main['position'].count():,} "
-            f"of {main.height:,} samples, drawn at random; all have a cluster. "
-            "Raise clustering.tree_samples to use more."
+            "the number of clusters, their silhouettes and any tree rest on "
+            f"{main['position'].count():,} of {main.height:,} samples, drawn at random; all have a "
+            "cluster. Raise clustering.tree_samples to use more."
         )
         yield Problem(message, severity="info")
 

@@ -33,7 +33,7 @@ class WideTable:
 
     @cached_property
     def names(self) -> list[str]:
-        """From the last header row that tells the columns apart, and the others where it is empty."""
+        """From the last header row that tells the columns apart; where it is empty, another."""
         rows = self.header_rows[::-1]
         rows.sort(key=lambda row: len(set(row)) < 0.75 * len(row))
         return [next(filter(None, stack), "") for stack in zip(*rows, strict=True)]
@@ -131,6 +131,8 @@ def read_wide_table(
             raise InputError(Problem(message, file.name))
     rows = [row for row in zip(first.lines, first.records, strict=True) if row[1].strip()]
     rows = rows[_header_index([record for _, record in rows[:HEADER_SEARCH_ROWS]]) :]
+    margin = min(len(record) - len(record.lstrip(GAP)) for _, record in rows)
+    rows = [(line, record[margin:]) for line, record in rows]
     depth = header_rows or _header_depth([record for _, record in rows[:20]])
     headers = [record for _, record in rows[:depth]]
     rows = [row for row in rows[depth:] if row[1] not in headers]

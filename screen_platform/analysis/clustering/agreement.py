@@ -22,7 +22,7 @@ def _pairs_together(labels: Labels) -> int:
 
 
 def best_jaccard(original: Labels, found: Labels, k: int) -> Floats:
-    """For each of k original clusters, its Jaccard similarity to the likest found; NaN if absent."""
+    """Each of k original clusters' Jaccard similarity to the likest found; NaN if absent."""
     width = found.max() + 1
     shared = np.bincount(original * width + found, minlength=k * width).reshape(k, width)
     sizes = shared.sum(axis=1)

@@ -1,7 +1,10 @@
 """Clusters around centres: k-means, k-modes and Gaussian mixtures."""
 
 import warnings
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +14,19 @@ from screen_platform.analysis.robust import Floats
 COVARIANCES = {"VII": "spherical", "VVI": "diag", "EEE": "tied", "VVV": "full"}
 """By mclust's names."""
 MOST_ROUNDS = 100
+FEWEST_FOR_THREADS = 1_000_000
 
 
 def kmeans(points: Floats, k: int, starts: int, rng: np.random.Generator) -> Labels:
     from sklearn.cluster import KMeans
 
-    return KMeans(k, n_init=starts, random_state=_seed(rng)).fit_predict(points).astype(np.intp)
+    with _threads_for(points):
+        labels = KMeans(k, n_init=starts, random_state=_seed(rng)).fit_predict(points)
+    return labels.astype(np.intp)
 
 
 def kmodes(codes: Floats, k: int, starts: int, rng: np.random.Generator) -> tuple[Labels, int]:
-    """The clusters with the fewest mismatches to their modes, and that number. Gaps match nothing."""
+    """Clusters with the fewest mismatches to their modes, and that number. A gap is none."""
     widths = np.nanmax(codes, axis=0, initial=0).astype(np.intp) + 1
     offsets = np.cumsum(widths) - widths
     rows, columns = np.nonzero(~np.isnan(codes))
@@ -77,17 +83,32 @@ def mixture(points: Floats, k: int, model: str, starts: int, rng: np.random.Gene
         max_iter=MOST_ROUNDS * 3,
         random_state=_seed(rng),
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with (
+        _threads_for(points),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
         labels = fitted.fit_predict(points).astype(np.intp)
     # A component that hugs a few samples has a likelihood without bound.
     fewest = {"EEE": 2, "VVV": 2 * (points.shape[1] + 1)}.get(model, 5)
-    is_sound = k == 1 and model != "VVV" or np.bincount(labels, minlength=k).min() >= fewest
+    is_sound = (k == 1 and model != "VVV") or np.bincount(labels, minlength=k).min() >= fewest
     return Mixture(model, labels, -float(fitted.bic(points)) if is_sound else None)
 
 
 def best_mixture(points: Floats, k: int, starts: int, rng: np.random.Generator) -> Mixture:
     fits = (mixture(points, k, model, starts, rng) for model in COVARIANCES)
     return max(fits, key=lambda fit: -np.inf if fit.bic is None else fit.bic)
+
+
+def _threads_for(points: Floats) -> AbstractContextManager[object]:
+    """On small data, scikit-learn's threads spend far longer waiting than working."""
+    return _thread_pools().limit(limits=1 if points.size < FEWEST_FOR_THREADS else None)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _seed(rng: np.random.Generator) -> int:

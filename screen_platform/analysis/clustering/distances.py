@@ -1,4 +1,4 @@
-"""Distances as R's `dist` defines them: a gap drops its coordinate, and sums are scaled up for it."""
+"""Distances as in R's `dist`: a gap drops its coordinate, and sums are scaled up for it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -114,7 +114,7 @@ class Space:
 
 
 def unit_rows(values: Floats) -> Floats:
-    """Centred and of length 1, so that products are correlations. A flat row correlates with none."""
+    """Centred and of length 1, so that products are correlations. A flat row's are 0."""
     centred = values - values.mean(axis=1, keepdims=True)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
     is_flat = lengths <= 1e-12 * np.abs(values).max(axis=1, keepdims=True)

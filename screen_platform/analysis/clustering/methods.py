@@ -1,4 +1,4 @@
-"""Run one clustering method from start to end: its distance, its k, its clusters and their worth."""
+"""Run one clustering method: choose its distance and its k, then assess its clusters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -46,7 +46,7 @@ class Algorithm:
         if self.method == "kmeans":
             return centres.kmeans(space.filled, k, starts, self.rng)
         if self.method == "kmodes":
-            return centres.kmodes(space.values, k, starts, self.rng)[0]
+            return centres.kmodes(space.values, k, min(starts, 20), self.rng)[0]
         if self.method == "mixture":
             return centres.mixture(space.filled, k, self.variant, min(starts, 5), self.rng).labels
         if self.method == "pam":

@@ -42,7 +42,7 @@ def gap_statistic(
 
 
 def _structureless(space: Space, rng: np.random.Generator) -> Callable[[], Space]:
-    """Uniform along the principal axes or, where zeros or categories matter, shuffled by feature."""
+    """Uniform along the principal axes, or shuffled by feature if zeros or categories matter."""
     if (
         space.distance in ("binary", "canberra", "mismatch")
         or not np.ptp(space.coordinates, 0).any()
@@ -71,7 +71,7 @@ def stability(
     draws: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """Hennig's measure: each cluster's mean Jaccard similarity to its likest in a bootstrap sample."""
+    """Each cluster's mean Jaccard similarity to its likest in a bootstrap sample (Hennig)."""
     totals, counts = np.zeros((2, k))
     for _ in range(draws):
         rows = np.unique(rng.integers(len(space), size=min(len(space), BOOTSTRAP_SAMPLES)))

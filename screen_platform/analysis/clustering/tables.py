@@ -91,7 +91,7 @@ def agreement_rows(solution: Solution, matrix: Matrix, labels: Sequence[str]) ->
 
 
 def signature_rows(solution: Solution, inputs: Inputs) -> pl.DataFrame:
-    """Each cluster's mean of each feature, past gaps, and how far that is from the other samples'."""
+    """Each cluster's mean of each feature, past gaps, beside that of the other samples."""
     values, labels = inputs.gapped, solution.labels
     k, p = labels.max() + 1, values.shape[1]
     sums = np.array([np.nansum(values[labels == cluster], axis=0) for cluster in range(k)])

@@ -26,7 +26,7 @@ class Tree:
     """Of each step. With centroid and median linkage they may fall."""
 
     def cut(self, k: int) -> Labels:
-        """As R's `cutree`, by undoing the last merges, which also holds where heights tie or fall."""
+        """As R's `cutree`, by undoing the last merges, so heights may tie or fall."""
         labels = np.zeros(len(self.order), np.intp)
         labels[self.order[1:]] = np.cumsum(self.steps >= len(self.order) - k)
         return labels

@@ -37,6 +37,10 @@ def _signatures(delivery: Delivery) -> pl.DataFrame:
     return delivery.rows("cluster_signatures").filter(pl.col("rank") <= LISTED_PER_SIGNATURE)
 
 
+def _trials(delivery: Delivery) -> pl.DataFrame:
+    return delivery.rows("clustering_trials").sort("is_chosen", "cophenetic", descending=True)
+
+
 def _loadings(delivery: Delivery) -> pl.DataFrame:
     named = delivery.rows("pca_loadings").with_columns(component=pl.format("PC{}", "component"))
     return named.pivot("component", index="feature", values="loading")
@@ -53,7 +57,7 @@ SIGNATURES = Listing(
     _signatures,
     about=f"The {LISTED_PER_SIGNATURE} features that most set each cluster apart.",
 )
-TRIALS = Listing("Trees tried", ("clustering_trials",))
+TRIALS = Listing("Trees tried", ("clustering_trials",), _trials)
 INDICES = Listing(
     "Number of clusters",
     ("clustering_indices",),

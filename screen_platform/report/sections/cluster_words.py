@@ -93,11 +93,13 @@ def methods(delivery: Delivery) -> dict[str, str]:
     if chosen[0]["n_samples"] < of_main(delivery, "clusters")["cluster"].count():
         sentences.append(
             f"Trees, the choice of k and silhouettes rest on {chosen[0]['n_samples']:,} random "
-            "samples; the others joined the cluster of their nearest in the tree."
+            "samples."
         )
+        if n_trees:
+            sentences.append("The others joined the cluster of their nearest in the tree.")
     if options.bootstraps:
         sentences.append(
-            f"Stability is the mean Jaccard similarity over {options.bootstraps:,} bootstrap samples."
+            f"Stability is the mean Jaccard similarity over {options.bootstraps:,} bootstraps."
         )
     sentences.append("Annotation played no part in finding the clusters.")
     maps = {

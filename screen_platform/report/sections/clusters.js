@@ -34,7 +34,7 @@ section("clusters", async (node) => {
 
   /** A bar for each run of neighbours in one class. */
   function strip(classes, base, showlegend) {
-    return classes.map(({ name, colour, among }) => {
+    return classes.map(({ name, colour, among, text }) => {
       const runs = [];
       for (const i of among.toSorted((a, b) => a - b)) {
         if (runs.at(-1)?.last === i - 1) runs.at(-1).last = i;
@@ -48,7 +48,11 @@ section("clusters", async (node) => {
         x: runs.map(({ first, last }) => (first + last) / 2 + 1),
         width: runs.map(({ first, last }) => last - first + 1),
         y: runs.map(() => 0.85),
-        marker: { color: colour, line: { width: 0 } },
+        marker: { color: colour, line: { width: text ? 1 : 0, color: "#fff" } },
+        text,
+        textposition: "inside",
+        insidetextanchor: "middle",
+        textangle: 0,
         hovertext: plotText(name),
         hoverinfo: "text",
         showlegend,
@@ -71,7 +75,7 @@ section("clusters", async (node) => {
   const tree = hasTree ? branches() : { traces: [], cut: [] };
   const holder = node.querySelector("[data-plot]");
   const isNamed = n <= holder.clientWidth / 9;
-  const sizes = { heat: Math.max(90, 11 * cells.feature.length), strips: 40, tree: hasTree ? 170 : 0 };
+  const sizes = { heat: Math.max(90, 11 * cells.feature.length), strips: 46, tree: hasTree ? 170 : 0 };
   const total = sizes.heat + sizes.strips + sizes.tree;
   const [top, above] = [sizes.heat / total, (sizes.heat + sizes.strips) / total];
   holder.style.height = `${total + (isNamed ? 200 : 110)}px`;
@@ -81,7 +85,9 @@ section("clusters", async (node) => {
     const classes = column ? classesOf(leaves.sample.map((sample) => notes[column][rowOf.get(sample)])) : [];
     const colorbar = { thickness: 10, len: Math.min(top, 200 / total), y: top, yanchor: "top", outlinewidth: 0 };
     const labels = column ? [column, "cluster"] : ["cluster"];
-    const strips = [...strip(clusterClasses(leaves.cluster), labels.length - 0.42, !column), ...strip(classes, 0.58, true)];
+    // Clusters are numbered and not coloured here, as the legend's colours are the annotation's.
+    const numbered = clusterClasses(leaves.cluster).map((c) => ({ ...c, colour: "#44565f", text: `${leaves.cluster[c.among[0]]}` }));
+    const strips = [...strip(numbered, labels.length - 0.42, false), ...strip(classes, 0.58, true)];
     const range = [0.5, n + 0.5];
     return plot(node, "heat_map", [{ ...heat, colorbar }, ...strips, ...tree.traces], {
       barmode: "overlay",
