@@ -1,4 +1,17 @@
+import pytest
 from hypothesis import settings
+
+from screen_platform_tests.simulated import Folder, Lab
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path / "home")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path / "pilot")

@@ -45,10 +45,10 @@ def _standing(store: ScreenStore, state: ScreenState) -> str:
 def _show(store: ScreenStore, every_plate: bool) -> None:
     with publishing_lock(store.home):
         state = store.state()
-        statuses, problems = (state and store.read(state, n) for n in ("plate_status", "problems"))
-    if state is None or not state.files:
-        console.print(f"{plain(store.screen)}: not run yet", style="bold")
-        return
+        if state is None or not state.files:
+            console.print(f"{plain(store.screen)}: not run yet", style="bold")
+            return
+        statuses, problems = (store.read(state, name) for name in ("plate_status", "problems"))
     rows = [] if statuses is None else statuses["plate", "status", "reason"].rows()
     counts = Counter(status for _, status, _ in rows)
     plates = ", ".join(f"{n:,} {status}" for status, n in counts.most_common())

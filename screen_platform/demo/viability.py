@@ -57,7 +57,12 @@ def simulate_sirna_library(folder: Path, *, n_layouts: int = 4, seed: int = 7) -
         )
     maps.write_csv(folder / "plate_maps" / "layouts.csv")
     plates.drop("fault").write_csv(folder / "plates.csv")
-    library.select("treatment", "gene").write_csv(folder / "library.csv")
+    library.select(
+        "treatment",
+        "gene",
+        source_plate=pl.col("treatment").str.replace(r"siL(\d+)-.*", "LIB$1"),
+        source_well=pl.col("treatment").str.tail(3),
+    ).write_csv(folder / "library.csv")
     plates.filter(fault="bubbles, masked").select(
         "plate",
         well=pl.lit(" ".join(BUBBLES)),

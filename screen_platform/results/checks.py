@@ -9,6 +9,8 @@ from screen_platform.problems import listing
 def schema_failure(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> str | None:
     """What is wrong with the rows, or None. A DataFrame, for pandera passes a LazyFrame's
     values."""
+    if rows.is_empty():
+        return None
     try:
         schema.validate(rows, lazy=True)
     except pa.errors.SchemaErrors as errors:

@@ -114,7 +114,7 @@ def with_repeats(
 
     Also gives the plate whose map each such repeat follows.
     """
-    listed, stand_ins = plate_list.plates, {}
+    listed, stand_ins = plate_list.plates, dict[str, str]()
     for repeat, decision in repeats.items():
         failed = str(decision.plate)
         if repeat not in listed["plate"]:

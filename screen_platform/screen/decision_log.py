@@ -4,6 +4,7 @@ import csv
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -30,7 +31,7 @@ def record_decision(
         raise InputError(Problem("the screen is archived. Unset archived to decide anything."))
     if not (decision.by or "").strip() or not (decision.reason or "").strip():
         raise InputError(Problem("a decision has to say who made it, and why."))
-    said = {
+    said: dict[str, Any] = {
         name: " ".join(text.split()) or None
         for name in COLUMNS
         if (text := getattr(decision, name))

@@ -1,7 +1,7 @@
 """Mask the readings that decisions name."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -31,7 +31,7 @@ def apply_masks(
     decided = readings[KEYS].filter(is_decided)
     by_plate = decided.group_by("plate").agg(pl.col("well", "readout").unique())
     read = {plate: (set(wells), readouts) for plate, wells, readouts in by_plate.rows()}
-    reasons = {}
+    reasons: dict[tuple[str | None, str, str], str] = {}
     for mask in (mask for mask in masks if mask.plate in read):
         wells, readouts = read[mask.plate]
         try:
@@ -51,7 +51,7 @@ def apply_masks(
     )
 
 
-def _wells(text: str | None, read: set[str], settings: Settings) -> Collection[str]:
+def _wells(text: str | None, read: set[str], settings: Settings) -> set[str]:
     """Of `B07`, `A01-B12`, `row B`, `columns 3-4`, or several of these."""
     if text is None:
         return read

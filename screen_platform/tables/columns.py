@@ -7,6 +7,7 @@ import polars as pl
 
 from screen_platform.analysis.viability import findings
 
+_EMPTY: dict[str | None, pl.DataFrame] = {}
 Columns = dict[str, pa.Column]
 SQL_TYPES = {
     pl.String: "varchar",
@@ -78,7 +79,11 @@ def annotation_columns(frame: pl.DataFrame, schema: pa.DataFrameSchema) -> list[
 
 
 def dtypes(schema: pa.DataFrameSchema) -> dict[str, pl.DataType]:
-    return dict(pl.Schema({name: column.dtype.type for name, column in schema.columns.items()}))
+    return {name: _instance(column.dtype.type) for name, column in schema.columns.items()}
+
+
+def _instance(dtype: pl.DataType | type[pl.DataType]) -> pl.DataType:
+    return dtype() if isinstance(dtype, type) else dtype
 
 
 def sql_types(schema: pa.DataFrameSchema) -> dict[str, str]:
@@ -94,7 +99,9 @@ def conform(frame: pl.DataFrame, schema: pa.DataFrameSchema, screen: str) -> pl.
 
 
 def empty(schema: pa.DataFrameSchema) -> pl.DataFrame:
-    return pl.DataFrame(schema=dtypes(schema))
+    if schema.name not in _EMPTY:
+        _EMPTY[schema.name] = pl.Schema(dtypes(schema)).to_frame()
+    return _EMPTY[schema.name].clone()
 
 
 VERDICTS = findings.VERDICTS

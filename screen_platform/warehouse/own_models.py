@@ -80,7 +80,9 @@ def create_own_views(
             errors[name] = " ".join(str(error).split())
     database.execute(
         f"create or replace table {STATUS} (model varchar, error varchar); "
-        f"comment on table {STATUS} is 'One row per SQL model in the home, with why it is broken.'"
+        f"comment on table {STATUS} is 'One row per SQL model in the home, with why it is broken.';"
+        f"comment on column {STATUS}.model is 'The name of its file.';"
+        f"comment on column {STATUS}.error is 'Null if it works.'"
     )
     for name in models | errors:
         database.execute(

@@ -1,0 +1,74 @@
+"""`screen-platform serve` as a process of the test's own, on a free port of the loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.request import Request, urlopen
+
+from screen_platform_tests.simulated import PROGRAM
+
+PATIENCE_S = 240
+
+
+def wait_for(condition, *, ignoring=()):
+    deadline = time.monotonic() + PATIENCE_S
+    while time.monotonic() < deadline:
+        with suppress(*ignoring):
+            if answer := condition():
+                return answer
+        time.sleep(0.5)
+    raise TimeoutError("the condition never held")
+
+
+def graphql(address, query, **variables):
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    request = Request(f"{address}/graphql", body, {"Content-Type": "application/json"})
+    with urlopen(request, timeout=60) as response:
+        return json.load(response)["data"]
+
+
+@contextmanager
+def served(home, command=None, **options):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = command or [PROGRAM, "serve", "--home", home.root]
+    with (home.root / "serve.log").open("w") as log:
+        server = subprocess.Popen(
+            [*command, "--port", str(port)],
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            **options,
+        )
+    try:
+        address = f"http://127.0.0.1:{port}"
+        wait_for(
+            lambda: graphql(address, "{ assetNodes { id } }")["assetNodes"], ignoring=[OSError]
+        )
+        yield address
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+@contextmanager
+def webhook():
+    """Its address, and the list that gathers what it is sent."""
+    messages = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/hook", messages
+        server.shutdown()
