@@ -21,6 +21,8 @@ class Block:
     corner: str | None = None
     heading: str | None = None
     """The line of text right above a grid."""
+    lacks_last_rows: bool = False
+    """A text file ends in this grid, before the last row of a plate of its width."""
 
     def cells(self, position: int, most: int | None = None) -> set[str]:
         """The different texts in a column, or in about `most` evenly spaced rows of it."""

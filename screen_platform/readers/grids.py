@@ -76,7 +76,8 @@ def grid_header(row: list[str], next_row: list[str], line: int = 0) -> Grid | No
     if not numbers or (len(numbers) < 2 and cells[side] != "<>"):
         return None
     # A letter in the corner is a plate's name if row A follows, and else a row of small values.
-    if cells[side] in LABELS and next_row[side].strip().upper() != "A":
+    is_counting = len(numbers) > 2 and numbers == list(range(1, len(numbers) + 1))
+    if cells[side] in LABELS and not (is_counting and next_row[side].strip().upper() == "A"):
         return None
     return Grid(line, side, numbers, None if cells[side].lower() in CORNER_FILLERS else cells[side])
 
@@ -161,6 +162,7 @@ def read_grids(sheet: Sheet) -> list[Block]:
 
 def _to_block(sheet: Sheet, grid: Grid) -> Block:
     wells, values, lines = grid.unfold()
+    is_at_end = bool(sheet.separator) and lines[-1] >= sheet.lines[-1] - sheet.ends_mid_line
     # Readers print a label after each row, so only a further number is a cell too many.
     surplus = {
         line: "".join(GAP + cell for cell in cells[grid.end :] if cell.isdigit())
@@ -178,4 +180,5 @@ def _to_block(sheet: Sheet, grid: Grid) -> Block:
         is_grid=True,
         corner=grid.corner,
         heading=grid.heading,
+        lacks_last_rows=is_at_end and grid.lacks_last_rows and len(grid.numbers) >= 12,
     )

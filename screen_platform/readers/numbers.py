@@ -10,8 +10,8 @@ from screen_platform.problems import InputError, Problem
 from screen_platform.readers.sheets import Sheet
 
 EXPONENT = r"([eE][+-]?\d+)?"
-WITH_POINT = rf"^[+-]?(\d{{1,3}}(,\d{{3}})+(\.\d*)?|\d*\.\d*){EXPONENT}$"
-WITH_COMMA = rf"^[+-]?(\d{{1,3}}(\.\d{{3}})+(,\d*)?|\d*,\d+){EXPONENT}$"
+WITH_POINT = rf"^[+-]?([1-9]\d{{0,2}}(,\d{{3}})+(\.\d*)?|\d*\.\d*){EXPONENT}$"
+WITH_COMMA = rf"^[+-]?([1-9]\d{{0,2}}(\.\d{{3}})+(,\d*)?|\d*,\d+){EXPONENT}$"
 EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 SPACED_THOUSANDS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
 LOOKS_NUMERIC = re.compile(r"[+−-]?[\d.,][\d.,\s'’]*([eE][+-]?\d+)?")
@@ -55,10 +55,13 @@ def read_numbers(cells: pl.DataFrame, decimal: str) -> pl.DataFrame:
     """
     text = pl.col("text")
     if decimal != "comma" and not (cells["separator"] == ";").any():
-        plain = cells.select(number=_finite(text), is_ambiguous=False)
-        unread = cells["text"].filter(plain["number"].is_null())
-        if not unread.str.contains(r"[,\s'’−]|\..*\.").any():
-            return plain
+        number = cells["text"].cast(pl.Float64, strict=False)
+        is_number = number.is_finite().fill_null(False)
+        plain = {"number": number, "is_ambiguous": is_number & False}
+        if is_number.all():
+            return pl.DataFrame(plain)
+        if not cells["text"].filter(~is_number).str.contains(r"[,\s'’−]|\..*\.").any():
+            return pl.DataFrame(plain | {"number": number.set(~is_number, None)})
 
     text = text.str.replace("−", "-", literal=True)
     is_spaced = text.str.contains(SPACED_THOUSANDS)

@@ -1,10 +1,10 @@
 """Frames as text that can sit inside the page: columns of JSON, gzipped, in base64."""
 
-import gzip
 from base64 import b64encode
 from io import BytesIO
 
 import polars as pl
+from isal import igzip
 
 from screen_platform.report.listings import is_figure
 
@@ -16,7 +16,7 @@ def pack(rows: pl.DataFrame) -> str:
     """One line of JSON per part, so that no step holds a large table twice."""
     derived = [c.name for c in rows if c.dtype.is_float() and is_figure(c) and c.name != "value"]
     packed = BytesIO()
-    with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=1, mtime=0) as archive:
+    with igzip.IGzipFile(fileobj=packed, mode="wb", compresslevel=1, mtime=0) as archive:
         for part in rows.iter_slices(ROWS_PER_PART) if rows.height else [rows]:
             line = BytesIO()
             rounded = part.with_columns(pl.col(derived).round_sig_figs(SIGNIFICANT_DIGITS))

@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
 import xlsxwriter
+from isal import isal_zlib
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from screen_platform.problems import counted
@@ -118,6 +119,8 @@ def _filled(
 
 def _write_behind(part: IO[bytes], chunks: Iterator[bytes]) -> None:
     """Compresses each chunk while the next is made."""
+    # zipfile has no option for another compressor, and zlib would take as long as all the rest.
+    vars(part)["_compressor"] = isal_zlib.compressobj(1, wbits=-isal_zlib.MAX_WBITS)
     with ThreadPoolExecutor(1) as compressor:
         written = compressor.submit(part.write, next(chunks))
         for chunk in chunks:

@@ -272,15 +272,14 @@ def marker_similarity(comparable_rankings: Comparable) -> pl.DataFrame:
     return stacked(pairs, schemas.MARKER_SIMILARITY)
 
 
-@result(schemas.MARKER_MAP, group="comparison")
+@result(schemas.MARKER_MAP, group="comparison", remarks=remarks.on_lists)
 def marker_map(comparable_rankings: Comparable, marker_similarity: pl.DataFrame) -> pl.DataFrame:
     from screen_platform.analysis.statistics.congruence import similarity_map
 
-    maps = (
-        similarity_map(marker_similarity.filter(pl.col(k).eq_missing(v) for k, v in kind.items()))
-        .with_columns(**kind)
-        for kind, _ in comparable_rankings
-    )  # fmt: skip
+    maps = []
+    for kind, _ in comparable_rankings:
+        pairs = marker_similarity.filter(pl.col(key).eq_missing(kind[key]) for key in kind)
+        maps.append(similarity_map(pairs).with_columns(**kind))
     return stacked(maps, schemas.MARKER_MAP)
 
 
@@ -303,15 +302,14 @@ def congruent_features(comparable_rankings: Comparable) -> pl.DataFrame:
     pictured="mean_effect",
 )
 def meta_analysis(meta_analysis: MetaAnalysis, comparable_rankings: Comparable) -> pl.DataFrame:
+    from screen_platform.analysis.statistics.congruence import list_name
     from screen_platform.analysis.statistics.meta_analysis import combine
 
     sides = ["down", "up"] if meta_analysis.direction == "both" else [meta_analysis.direction]
-    named = pl.struct("of_screen", "contrast")
-    scores = (
-        combine(rows.with_columns(contrast=named), direction=side, method=meta_analysis.method)
-        .with_columns(**kind, direction=pl.lit(side))
-        for kind, rows in comparable_rankings
-        if rows["source"][0] != "markers"
-        for side in sides
-    )  # fmt: skip
+    scores = []
+    for kind, rows in comparable_rankings:
+        effects = rows.with_columns(contrast=list_name(rows))
+        for side in sides if rows["source"][0] != "markers" else ():
+            combined = combine(effects, direction=side, method=meta_analysis.method)
+            scores.append(combined.with_columns(**kind, direction=pl.lit(side)))
     return stacked(scores, schemas.META_ANALYSIS)

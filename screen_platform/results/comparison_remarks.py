@@ -1,10 +1,12 @@
 """What the comparisons have to tell the user, as rows of `problems` and headlines."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 import polars as pl
 
 from screen_platform.problems import Problem, counted, listing
+from screen_platform.screen.names import column_name
 from screen_platform.screen.settings import Settings
 
 
@@ -42,6 +44,23 @@ def on_enrichment(tests: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
         tested = listing([f"{counted(n, 'set')} of {name}" for name, n in sets.rows()])
         limits = f"{options.min_size} to {options.max_size:,} measured members"
         yield Problem(f"enrichment: {tested} have {limits}, and are tested.", severity="info")
+        files = [PurePath(source.path) for source in settings.feature_sets]
+        named = [file.stem for file in files if file.suffix == ".gmt" and "*" not in file.stem]
+        named += [*options.annotation, *["protein families"] * bool(settings.protein_families)]
+        used = " ".join(map(column_name, sets["collection"]))
+        if unused := [name for name in named if column_name(name) not in used]:
+            message = f"enrichment: no set of {listing(unused)} has {limits}. Check their names."
+            yield Problem(message, severity="warning")
+
+
+def on_lists(lists: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    names = [PurePath(folder).name for folder in settings.other_screens]
+    if unused := [name for name in names if name not in lists["of_screen"]]:
+        message = (
+            f"other_screens: nothing of {listing(unused)} is compared. That takes the same kind "
+            "of result in both screens, and for hits the same readout."
+        )
+        yield Problem(message, severity="warning")
 
 
 def sum_up_enrichment(tests: pl.DataFrame) -> str:

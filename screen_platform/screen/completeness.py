@@ -22,8 +22,6 @@ def report_unmatched(
 ) -> None:
     """Plates that were read but are not in `what`. A near miss is suggested, and never merged."""
     near = {loose_id(name): name for name in named}
-    if "_line" not in plates.columns:
-        plates = plates.with_columns(_line=None)
     for plate, layout, file, line in plates.select("plate", "layout", "_file", "_line").rows():
         if plate not in matched and plate not in findings.held_back:
             meant = near.get(loose_id(plate)) or near.get(loose_id(layout))

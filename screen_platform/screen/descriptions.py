@@ -101,13 +101,15 @@ def parse_numbers(rows: pl.DataFrame, text: pl.Expr, settings: Settings) -> pl.D
     """Adds `_number`, and an error where the decimal mark cannot be told."""
     cells = rows.select(text=text, file="_file", separator="_separator")
     number, is_ambiguous = read_numbers(cells, settings.decimal)
+    rows = rows.with_columns(_number=number, _is_ambiguous=is_ambiguous)
+    if not is_ambiguous.any():
+        return rows
     message = pl.format(
         "{} may have a decimal mark or a thousands separator. "
         "Set decimal: point or decimal: comma in screen.yaml.",
         text,
     )
-    rows = rows.with_columns(_number=number, _is_ambiguous=is_ambiguous)
-    return rows.with_columns(flag(pl.col("_is_ambiguous"), message)) if is_ambiguous.any() else rows
+    return rows.with_columns(flag(pl.col("_is_ambiguous"), message))
 
 
 def _parse_quantity(rows: pl.DataFrame, column: str, settings: Settings) -> pl.DataFrame:

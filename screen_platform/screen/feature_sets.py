@@ -95,7 +95,7 @@ def _named_apart(members: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_fasta(file: InputFile) -> list[tuple[str, str, str]]:
-    """Name, id and residues. The name is the gene of a UniProt or Ensembl header, or else the id."""
+    """Name, id and residues. The name is a UniProt or Ensembl header's gene, or else the id."""
     records: list[tuple[str, str, list[str]]] = []
     for number, line in enumerate(map(str.strip, _lines(file)), start=1):
         if line.startswith(">") and (words := line[1:].split()):

@@ -8,6 +8,7 @@ from screen_platform.screen.names import OTHER_SPELLINGS, column_name
 from screen_platform.screen.settings import Settings
 
 UNNAMED_READOUT = "value"
+LIKE_READOUT = r"(?i)(od|abs|absorbance|fluorescence|luminescence|raw data)(\b|_|\d{3}$)|.*\d ?nm\b"
 
 
 def plate_from_name(name: str, known: Collection[str]) -> str:
@@ -74,7 +75,7 @@ def grid_identity(
         elif label and tells_apart and label != identity.get("plate"):
             unknown.append(label)
     for label in unknown:
-        is_like_plate = re.search(r"(?i)\d|^plate", label)
+        is_like_plate = re.search(r"(?i)\d|^plate", label) and not re.match(LIKE_READOUT, label)
         if "plate" not in identity and is_like_plate and len(of_file) > 1:
             identity["plate"] = label
         elif (not is_like_plate or len(of_file) > 1) and (len(declared) != 1 or len(on_sheet) > 1):

@@ -45,6 +45,10 @@ class PlateList:
         return next((name for name in spellings if name in self.by_file), "")
 
 
+def _spelled(file: str) -> str:
+    return file.replace("\\", "/").removeprefix("./").casefold()
+
+
 def read_plate_list(files: list[InputFile], settings: Settings, findings: Findings) -> PlateList:
     tables = [table for file in files for table in read_tables(file, settings, NEEDS, findings.add)]
     if not tables:
@@ -53,15 +57,14 @@ def read_plate_list(files: list[InputFile], settings: Settings, findings: Findin
     by_file: dict[str, list[str]] = defaultdict(list)
     constants: dict[str, dict[str, str]] = defaultdict(dict)
     if "file" in rows.columns:
-        path = pl.col("file").str.replace_all("\\", "/", literal=True).str.strip_prefix("./")
-        listed = rows.with_columns(path).drop_nulls(["file", "plate"])
-        for file, plate in listed.select("file", "plate").unique(maintain_order=True).rows():
-            by_file[file.casefold()].append(plate)
+        for file, plate in dict.fromkeys(zip(rows["file"], rows["plate"], strict=True)):
+            if file and plate:
+                by_file[_spelled(file)].append(plate)
         for name in {"readout", "time_h"} & set(rows.columns):
             is_per_file = (pl.col(name).n_unique().over("plate") > 1) | (name == "readout")
             is_per_file &= pl.col(name).n_unique().over("file") == 1
-            for file, text in listed.filter(is_per_file).select("file", name).drop_nulls().rows():
-                constants[file.casefold()][name] = (
+            for file, text in rows.filter(is_per_file).select("file", name).drop_nulls().rows():
+                constants[_spelled(file)][name] = (
                     f"{float(text):.8f}" if name == "time_h" else text
                 )
             rows = rows.with_columns(pl.when(~is_per_file).then(name).alias(name))

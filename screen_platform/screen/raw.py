@@ -30,6 +30,7 @@ from screen_platform.screen.names import OUR_COLUMNS
 from screen_platform.screen.plate_list import PlateList
 from screen_platform.screen.settings import Settings
 from screen_platform.screen.stacking import stack
+from screen_platform.screen.truncation import TRUNCATED
 from screen_platform.screen.wells import parse_wells
 
 NOT_MEASUREMENTS = {*OUR_COLUMNS, "readout", "flag", "gene", "target"}
@@ -121,6 +122,8 @@ def _per_readout(
         raise InputError(
             Problem("there are no rows under the header. Export it again.", block.sheet.file)
         )
+    if block.lacks_last_rows and not settings.partial_plates:
+        raise InputError(Problem(TRUNCATED, block.sheet.file, block.lines[-1]))
     constants = stated_above(table) | table.constants
     listed = plate_list.plates_in(table.file)
     if len(listed) == 1 and "plate" not in table.constants:
@@ -202,11 +205,9 @@ def _no_measurements(headers: list[str], table: Table, settings: Settings) -> st
 
 def _to_readings(series: list[Table], settings: Settings, findings: Findings) -> pl.DataFrame:
     rows = stack(series, settings.missing)
-    rows = rows.with_columns(
-        pl.lit(None, pl.String).alias(name)
-        for name in ("plate", "well", "readout", "_cell", "flag")
-        if name not in rows.columns
-    )
+    nothing = rows["_error"].clear(rows.height)
+    needed = ("plate", "well", "readout", "_cell", "flag")
+    rows = rows.hstack([nothing.alias(name) for name in needed if name not in rows.columns])
     for name in ("plate", "readout"):
         if rows[name].has_nulls():
             message = pl.lit(f"the {name} is empty. Fill it in on every row, or remove the row.")
@@ -219,12 +220,12 @@ def _to_readings(series: list[Table], settings: Settings, findings: Findings) ->
     last_lines = pl.Series([sheet.lines[-1] * bool(sheet.separator) for sheet in sheets], dtype=int)
     is_open = pl.Series([sheet.ends_mid_line for sheet in sheets], dtype=bool)
     is_last = rows["_line"] == last_lines.gather(rows["_table"])
+    if rows["_number"].has_nulls():
+        token = pl.when(pl.col("_number").is_null()).then(pl.col("_cell").fill_null("missing"))
+        rows = rows.with_columns(flag=pl.coalesce("flag", token))
     rows = rows.with_columns(
         readout=_one_spelling(rows["readout"], settings),
-        value="_number",
-        flag=pl.coalesce(
-            "flag", pl.when(pl.col("_number").is_null()).then(pl.col("_cell").fill_null("missing"))
-        ),
+        value=rows["_number"],
         _ends_file=is_last,
         _ends_mid_line=is_last & is_open.gather(rows["_table"]),
     )
@@ -236,13 +237,14 @@ def _to_readings(series: list[Table], settings: Settings, findings: Findings) ->
     )
 
 
-def _one_spelling(readouts: pl.Series, settings: Settings) -> pl.Expr:
+def _one_spelling(readouts: pl.Series, settings: Settings) -> pl.Series:
     """`Cell Count` in one file and `cell_count` in another are one readout."""
-    found = readouts.drop_nulls().unique(maintain_order=True)
+    found = readouts.unique(maintain_order=True).drop_nulls().to_list()
 
     def key(readout: str) -> str:
         return re.sub(r"[\s_]+", "_", readout.casefold())
 
     first = {key(r.column or name): name for name, r in settings.readouts.items()}
     first |= {key(name): name for name in settings.readouts}
-    return pl.col("readout").replace({name: first.setdefault(key(name), name) for name in found})
+    spelled = {name: first.setdefault(key(name), name) for name in found}
+    return readouts if found == list(spelled.values()) else readouts.replace(spelled)

@@ -29,24 +29,26 @@ def stack(
     cells = _Cells(tables)
     sheets = [table.block.sheet for table in tables]
     columns = {
-        "_table": pl.lit(cells.table),
+        "_table": cells.table,
         "_file": cells.per_table([sheet.file for sheet in sheets]),
-        "_line": pl.lit(cells.lines),
+        "_line": cells.lines,
         "_separator": cells.per_table([sheet.separator or "" for sheet in sheets]),
-        "_error": pl.when(pl.lit(cells.is_overflowing)).then(pl.lit(OVERFLOW)),
+        "_error": cells.errors,
     }
     for name in dict.fromkeys(name for t in tables for name in (*t.columns, *t.constants)):
-        column = cells.per_table([table.constants.get(name) for table in tables])
-        if (text := cells.column(name)) is not None:
-            # A measurement keeps its placeholder, which becomes its flag.
-            is_empty = text.is_in([""] if name == "_cell" else ["", *missing])
-            column = (
-                pl.when(is_empty)
-                .then(column.fill_null(pl.lit(empty)))
-                .otherwise(pl.coalesce(text, column))
-            )
-        columns[name] = column
-    return pl.DataFrame(height=len(cells.table)).with_columns(**columns)
+        constants = [table.constants.get(name) for table in tables]
+        text = cells.column(name)
+        if text is None:
+            columns[name] = cells.per_table(constants)
+            continue
+        # A measurement keeps its placeholder, which becomes its flag.
+        is_empty = text.is_in(["", *missing]) if missing and name != "_cell" else text == ""
+        if is_empty.any() or (text.has_nulls() and any(constants)):
+            constant = pl.lit(cells.per_table(constants))
+            filled = pl.when(is_empty).then(constant.fill_null(pl.lit(empty)))
+            text = pl.select(filled.otherwise(pl.coalesce(text, constant))).to_series()
+        columns[name] = text
+    return pl.DataFrame(columns)
 
 
 class _Cells:
@@ -76,28 +78,29 @@ class _Cells:
             )
         # Beside a table in a workbook there may be notes, but in a text file nothing.
         rest = self._at([_width(t.block) if t.block.sheet.separator else None for t in tables])
-        self.is_overflowing = rest.str.strip_chars(f"{GAP} \t") != ""
+        self.errors = rest.clear(len(rest))
+        if rest.count():
+            is_overflowing = (rest.str.strip_chars(f"{GAP} \t") != "").fill_null(False)
+            self.errors = self.errors.set(is_overflowing, OVERFLOW)
 
-    def per_table(self, values: list[str | None]) -> pl.Expr:
-        if len(set(values)) < 2:
-            return pl.lit(next(iter(values), None), pl.String)
-        return pl.lit(pl.Series(values, dtype=pl.String).gather(self.table))
+    def per_table(self, values: list[str | None]) -> pl.Series:
+        if len(set(values)) == 1:
+            return pl.Series(values[:1], dtype=pl.String).new_from_index(0, len(self.table))
+        return pl.Series(values, dtype=pl.String).gather(self.table)
 
-    def column(self, name: str) -> pl.Expr | None:
+    def column(self, name: str) -> pl.Series | None:
         positions = [table.columns.get(name, []) for table in self._tables]
         parts = [
-            pl.lit(
-                self._at(
-                    [at[part] if part < len(at) else None for at in positions], short=""
-                ).str.strip_chars()
-            )
+            self._at([at[part] if part < len(at) else None for at in positions], short="")
             for part in range(max(map(len, positions)))
         ]
+        parts = [part.str.strip_chars() for part in parts]
         if len(parts) < 2:
             return next(iter(parts), None)
-        is_incomplete = pl.any_horizontal(part == "" for part in parts)
-        joined = pl.concat_str(parts, separator="_", ignore_nulls=True)
-        return pl.when(is_incomplete).then(pl.lit("")).when(parts[0].is_not_null()).then(joined)
+        is_incomplete = pl.any_horizontal(pl.lit(part) == "" for part in parts)
+        joined = pl.concat_str(map(pl.lit, parts), separator="_", ignore_nulls=True)
+        whole = pl.when(is_incomplete).then(pl.lit("")).when(parts[0].is_not_null()).then(joined)
+        return pl.select(whole).to_series()
 
     def _at(self, positions: list[int | None], short: str | None = None) -> pl.Series:
         """The cells at each table's position: null without one, and `short` past a row's end."""

@@ -9,7 +9,7 @@ from screen_platform.screen.findings import Findings
 from screen_platform.screen.wells import ROW_NUMBERS
 
 READ = ["plate", "readout", "time_h"]
-MESSAGE = (
+TRUNCATED = (
     "the file looks truncated: it stops in this line, and the plate lacks its last wells. "
     "Copy it again, or set partial_plates: true in screen.yaml if it is whole."
 )
@@ -20,9 +20,10 @@ def reject_truncated(wells: pl.DataFrame, findings: Findings) -> None:
     if not wells["_ends_file"].any():
         return
     is_read = pl.col("_is_read")
-    keys = [name for name in READ if not wells[name].eq_missing(wells[name].first()).all()]
-    sizes = wells[[*READ, "_is_read"]].group_by(keys or "plate").agg(is_read.sum())["_is_read"]
-    if wells["_is_read"].all() and sizes.n_unique() == 1:
+    keys = [name for name in READ[1:] if not wells[name].eq_missing(wells[name].first()).all()]
+    runs = wells.select(pl.struct("plate", *keys) if keys else pl.col("plate")).to_series().rle()
+    sizes = runs.struct.field("len")
+    if wells["_is_read"].all() and sizes.min() == sizes.max() != 1:
         return
     ends, is_sample = pl.col("_ends_file"), pl.col("role") == "sample"
     reads = wells.group_by(READ, maintain_order=True).agg(
@@ -50,7 +51,7 @@ def reject_truncated(wells: pl.DataFrame, findings: Findings) -> None:
         is_ragged = len({w[:-2] for w in own}) * len({w[-2:] for w in own}) > len(own)
         is_odd = len(own) < len(usual) or is_ragged
         if lacking and (_all_follow(lacking, own) or (is_mid_line and is_odd)):
-            findings.add(Problem(MESSAGE, read["_file"], read["_line"], read["plate"]))
+            findings.add(Problem(TRUNCATED, read["_file"], read["_line"], read["plate"]))
 
 
 def _all_follow(lacking: Collection[str], read: Collection[str]) -> bool:

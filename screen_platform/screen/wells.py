@@ -69,11 +69,13 @@ def parse_wells(
             .then(pl.format("r{}c{}", "row", "column"))
             .otherwise(pl.col("row") + pl.col("column"))
         )
-    rows = rows.with_columns(well=pl.coalesce(spellings).fill_null(""))
-    rows = rows.drop("row", "column", strict=False)
-    texts = rows["well"].unique()
-    if not texts.str.contains(r"^([a-f]|[A-H][a-d])[^A-Za-z]").any():
-        return _with_names(rows, texts.to_list(), ROW_NUMBERS, settings)
+    if "well" not in rows.columns or rows["well"].has_nulls():
+        rows = rows.with_columns(well=pl.coalesce(spellings).fill_null(""))
+    if "row" in rows.columns or "column" in rows.columns:
+        rows = rows.drop("row", "column", strict=False)
+    texts = rows["well"].unique().to_list()
+    if not re.search(r"\n([a-f]|[A-H][a-d])[^A-Za-z]", "\n".join(["", *texts])):
+        return _with_names(rows, texts, ROW_NUMBERS, settings)
     # What these row labels mean depends on the others in their table.
     tables = rows.partition_by("_table", maintain_order=True)
     by_texts: dict[frozenset[str], list[pl.DataFrame]] = {}

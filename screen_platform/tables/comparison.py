@@ -245,7 +245,7 @@ META_ANALYSIS = table(
         "effect_sd": number("SD of the effects.", low=0),
         "effect_variance": number("Variance of the effects.", low=0),
         "absolute_sum": number("Sum of the effects' sizes.", low=0),
-        "effects": text("The effect in each contrast; the first twelve."),
+        "effects": text("Its effect in the first twelve contrasts, for the first 500 rows."),
         "note": text("Why a score is null."),
     },
     key=[*KIND, "direction", "feature"],

@@ -99,9 +99,9 @@ def solve(method: str, inputs: Inputs, options: Options, seed: int) -> Solution:
     else:
         partitions = algorithm(cores[0], ks)
     space, subset = spaces[chosen], cores[chosen]
-    if not subset.condensed.any():
+    if not subset.condensed.any() or not np.ptp(subset.coordinates, axis=0).any():
         raise Unsuitable(
-            f"Every {space.distance} distance is zero after {inputs.steps}. "
+            f"The {space.distance} distance tells no samples apart (preparation: {inputs.steps}). "
             "Choose another distance or scaling."
         )
 
@@ -147,6 +147,8 @@ def _spaces(method: str, inputs: Inputs, options: Options) -> list[Space]:
         distances = options.distance[:1] or ["euclidean"]
     else:
         distances = options.distance or sensible_distances(inputs.gapped)
+    if "correlation" in distances and filled.shape[1] < 3:
+        raise Unsuitable("The correlation distance needs three features. Choose another distance.")
     return [Space(inputs.gapped, filled, name, options.p) for name in dict.fromkeys(distances)]
 
 

@@ -43,10 +43,8 @@ def gap_statistic(
 
 def _structureless(space: Space, rng: np.random.Generator) -> Callable[[], Space]:
     """Uniform along the principal axes, or shuffled by feature if zeros or categories matter."""
-    if (
-        space.distance in ("binary", "canberra", "mismatch")
-        or not np.ptp(space.coordinates, 0).any()
-    ):
+    is_flat = not np.ptp(space.coordinates, axis=0).any()
+    if is_flat or space.distance in ("binary", "canberra", "mismatch"):
 
         def points() -> Floats:
             is_coded = space.distance == "mismatch"

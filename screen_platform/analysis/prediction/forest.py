@@ -83,7 +83,7 @@ def grow_forest(
     trees: int,
     seed: int,
 ) -> Forest:
-    """`target` holds numbers, or class codes below `n_classes`. Bagging has `mtry` at all features."""
+    """`target` holds numbers, or class codes below `n_classes`. In bagging, `mtry` is all."""
     data, centre = sort_features(values), 0.0 if n_classes else float(target.mean())
     centred, largest_leaf = target - centre, 1.0 if n_classes else LARGEST_NUMERIC_LEAF
     groups = np.unique(groups, return_inverse=True)[1]

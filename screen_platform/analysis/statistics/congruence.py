@@ -15,6 +15,12 @@ from screen_platform.analysis.statistics.univariate import ratio
 LIST = ["of_screen", "contrast"]
 
 
+def list_name(rankings: pl.DataFrame) -> pl.Expr:
+    """The contrast, after its screen if there are several."""
+    is_one_screen = rankings["of_screen"].n_unique() == 1
+    return pl.col("contrast") if is_one_screen else pl.format("{}: {}", *LIST)
+
+
 def _numbered(rankings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     lists = rankings.select(LIST).unique(maintain_order=True).with_row_index("_list")
     return lists, rankings.join(lists, on=LIST, maintain_order="left")
@@ -28,10 +34,8 @@ def jaccard(rankings: pl.DataFrame) -> pl.DataFrame:
     tested[place] = 1
     up[place], down[place] = (rows["call"].eq_missing(side).to_numpy() for side in ("up", "down"))
     called = up + down
-    shared, sizes, either_way, universe = (
-        counts.astype(np.float64)
-        for counts in (up @ up.T + down @ down.T, called @ tested.T, called @ called.T, tested @ tested.T)
-    )  # fmt: skip
+    shared = (up @ up.T + down @ down.T).astype(np.float64)
+    sizes, either_way, universe = called @ tested.T, called @ called.T, tested @ tested.T
     union = sizes + sizes.T - shared
     first, second = np.nonzero(~np.eye(lists.height, dtype=bool))
     p_values = overlap_p(shared, sizes, sizes.T, universe)
@@ -89,8 +93,6 @@ def _plane(similarity: Floats) -> tuple[Floats, Floats]:
 def congruent_features(rankings: pl.DataFrame) -> pl.DataFrame:
     """A row per called feature and direction: how many lists hold it, and how high in them."""
     order = pl.struct(pl.col("p_value").fill_null(0), -pl.col("statistic").abs())
-    name = pl.format("{}: {}", "of_screen", "contrast")
-    is_one_screen = rankings["of_screen"].n_unique() == 1
     return (
         rankings.with_columns(n_lists=pl.len().over("feature"))
         .drop_nulls("call")
@@ -101,7 +103,7 @@ def congruent_features(rankings: pl.DataFrame) -> pl.DataFrame:
             occurrence=pl.len(),
             n_screens=pl.col("of_screen").n_unique(),
             median_rank=pl.col("_rank").median(),
-            lists=(pl.col("contrast") if is_one_screen else name).head(12).str.join("; "),
+            lists=list_name(rankings).head(12).str.join("; "),
         )
         .sort("occurrence", "median_rank", descending=[True, False], maintain_order=True)
     )

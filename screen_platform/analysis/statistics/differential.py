@@ -148,13 +148,13 @@ def _reference(groups: Variable, stated: str | None) -> str:
             f"{groups.name} has {len(levels):,} different values, and a comparison takes 2 to "
             f"{MOST_GROUPS:,} groups. Name another column as group."
         )
-    wanted = CONTROL_NAMES if stated is None else {stated.strip().lower()}
-    found = [level for level in levels if level.lower() in wanted]
-    if len(found) == 1:
-        return found[0]
-    choices = did_you_mean(stated or "", levels) or f" {groups.name} has {listing(levels)}."
-    cause = f"No sample is in the group {stated}." if stated else "Name the reference group."
-    raise Unsuitable(cause + choices)
+    if stated is None:
+        return next((level for level in levels if level.lower() in CONTROL_NAMES), levels[0])
+    for level in levels:
+        if level.lower() == stated.strip().lower():
+            return level
+    choices = did_you_mean(stated, levels) or f" {groups.name} has {listing(levels)}."
+    raise Unsuitable(f"No sample is in the group {stated}.{choices}")
 
 
 def _covariate(column: pl.Series, kind: Kind) -> Variable:

@@ -38,7 +38,7 @@ class Membership:
 def match_sets(
     items: pl.Series, members: pl.DataFrame, *, smallest: int, largest: int
 ) -> Membership:
-    """From rows of `set_name` and `member`, in any letter case. A set of every item says nothing."""
+    """From rows of `set_name` and `member`, in any letter case. A set of all says nothing."""
     measured = pl.DataFrame({"key": items.str.to_lowercase()}).with_row_index("place")
     sets = (
         members.select("set_name", key=pl.col("member").str.to_lowercase())
@@ -119,7 +119,7 @@ def ranked_enrichment(
 def _tally(
     scores: Floats, sizes: np.ndarray, weights: Floats, draws: int, rng: np.random.Generator
 ) -> Floats:
-    """Per set: the random scores of its sign, those as extreme as its own, and their summed size."""
+    """Per set: the random scores of its sign, those as extreme as its own, and their total."""
     from screen_platform.analysis.statistics.running_sum import random_scores
 
     distinct = np.unique(sizes)

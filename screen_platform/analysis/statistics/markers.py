@@ -15,7 +15,7 @@ def find_markers(
 ) -> pl.DataFrame | None:
     """Welch's test of each cluster against the rest; None with fewer than two clusters.
 
-    Markers are the first `top` by p-value that pass `fdr`. A sample whose cluster is NaN is left out.
+    Markers are the first `top` by p-value that pass `fdr`. Samples of cluster NaN are left out.
     """
     numbers = np.unique(clusters[~np.isnan(clusters)])
     if len(numbers) < 2:

@@ -6,18 +6,20 @@ from scipy import special
 
 from screen_platform.analysis.statistics.multiple_testing import adjust_p
 
+MOST_SPELLED_OUT = 500
 ORDER = {
     "product": pl.col("_product_z"),
     "sum": pl.col("_mean_share"),
     "median": pl.col("_median_share"),
-    "fisher": pl.col("fisher_p"),
+    "fisher": pl.when("_is_on_side").then("fisher_p").otherwise(3 - pl.col("fisher_p")),
     "range": -pl.col("effect_range"),
     "sd": -pl.col("effect_sd"),
     "variance": -pl.col("effect_variance"),
     "absolute": -pl.col("absolute_sum"),
 }
 """What each method sorts by. Ranks count as shares of their contrast's length, which changes no
-order when every contrast has every feature."""
+order when every contrast has every feature. Fisher's p has no sign, so features that move the other
+way come last."""
 
 
 def combine(effects: pl.DataFrame, *, direction: str, method: str) -> pl.DataFrame:
@@ -27,6 +29,7 @@ def combine(effects: pl.DataFrame, *, direction: str, method: str) -> pl.DataFra
     ties share their mean rank. A feature's rank product and sum need a rank in every contrast.
     """
     effect, rank = pl.col("effect"), pl.col("_rank")
+    toward = effect if direction == "up" else -effect
     known = effects.drop_nulls("effect")
     shared = known.filter(pl.len().over("feature") > 1).with_columns(
         _rank=effect.rank(descending=direction == "up").over("contrast")
@@ -37,7 +40,7 @@ def combine(effects: pl.DataFrame, *, direction: str, method: str) -> pl.DataFra
         shared.with_columns(_share=share)
         .group_by("feature", maintain_order=True)
         .agg(
-            n_agreeing=(effect > 0 if direction == "up" else effect < 0).sum(),
+            n_agreeing=(toward > 0).sum(),
             mean_effect=effect.mean(),
             rank_product=pl.when(is_complete).then(rank.product()),
             rank_sum=pl.when(is_complete).then(rank.sum()),
@@ -46,8 +49,8 @@ def combine(effects: pl.DataFrame, *, direction: str, method: str) -> pl.DataFra
             effect_sd=effect.std(),
             effect_variance=effect.var(),
             absolute_sum=effect.abs().sum(),
-            effects=effect.head(12).round_sig_figs(3).cast(pl.String).str.join(", "),
             _n=pl.len(),
+            _is_on_side=toward.mean() > 0,
             _surprise=-pl.col("_share").log().sum(),
             _mean_share=pl.col("_share").mean(),
             _median_share=pl.col("_share").median(),
@@ -68,7 +71,7 @@ def combine(effects: pl.DataFrame, *, direction: str, method: str) -> pl.DataFra
         # The gamma tail as a normal deviate (Wilson-Hilferty), which cannot underflow.
         _product_z=(1 - 1 / (9 * n) - np.cbrt(surprise / n)) * np.sqrt(9 * n),
     ).fill_nan(None)
-    return (
+    ranked = (
         effects.group_by("feature", maintain_order=True)
         .agg(n_contrasts=effect.count())
         .join(scores, on="feature", how="left", maintain_order="left")
@@ -85,4 +88,9 @@ def combine(effects: pl.DataFrame, *, direction: str, method: str) -> pl.DataFra
         )
         .select(pl.exclude("^_.*$"))
         .sort("rank", nulls_last=True, maintain_order=True)
+    )
+    spelled = pl.format("{} = {}", "contrast", effect.round_sig_figs(3)).head(12).str.join("; ")
+    leading = known.join(ranked.head(MOST_SPELLED_OUT), on="feature", how="semi")
+    return ranked.join(
+        leading.group_by("feature").agg(effects=spelled), "feature", "left", maintain_order="left"
     )

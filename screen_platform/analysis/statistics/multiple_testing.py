@@ -9,7 +9,7 @@ ADJUSTMENTS = ("BH", "BY", "holm", "bonferroni", "none")
 
 
 def adjust_p(p_values: ArrayLike, method: str = "BH") -> Floats:
-    """Adjusted p-values in the shape and order given. NaN stays NaN and is not counted as a test."""
+    """Adjusted p-values in the shape and order given. NaN stays NaN and counts as no test."""
     if method not in ADJUSTMENTS:
         raise ValueError(f"{method} is not one of {', '.join(ADJUSTMENTS)}")
     adjusted = np.array(p_values, dtype=np.float64, order="C")

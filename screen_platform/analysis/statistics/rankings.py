@@ -2,7 +2,7 @@
 
 A ranking has a row per `feature` of a `contrast`: its signed `effect`, the `statistic` to order by,
 a `p_value` if there is one, and `call`, which is up or down for a hit, marker or significant
-feature. Rankings can be compared if they share `source` and `readout`, which only plate results have.
+feature. Rankings can be compared if they share `source` and, for plate results, `readout`.
 """
 
 import math

@@ -65,7 +65,7 @@ def _trimmed_log_ratio(sample: Floats, reference: Floats) -> float:
 
 
 def voom(counts: Floats, design: Floats) -> Voom:
-    """Log2 counts per million, each weighted by the precision that the mean-variance trend gives."""
+    """Log2 counts per million, each weighted by its precision on the mean-variance trend."""
     log_sizes = np.log2(counts.sum(axis=1) * tmm_factors(counts) + 1)[:, None] - np.log2(1e6)
     log_cpm = np.log2(counts + 0.5) - log_sizes
     fit = fit_linear(log_cpm, design, np.empty((design.shape[1], 0)))

@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from screen_platform.analysis.morphology.profiles import Indices, Mask
-from screen_platform.analysis.robust import Floats, gapped_median
+from screen_platform.analysis.robust import Floats
 
 MOST_WAITING_BYTES = 256 * 2**20
 VALUES_AT_ONCE = 2_000_000
@@ -32,7 +32,7 @@ class WellProfiles:
     """Cells wait until their well is complete, and on disk if too many are waiting."""
 
     def __init__(self, n_wells: int, method: str = "median") -> None:
-        self._n_wells, self._summarise = n_wells, _mean if method == "mean" else gapped_median
+        self._n_wells, self._summarise = n_wells, _mean if method == "mean" else _median
         self._column_of: dict[str, int] = {}
         self._layouts: dict[Features, int] = {}
         self._columns: list[Indices] = []
@@ -131,6 +131,16 @@ class WellProfiles:
         self._spill.seek(part.values + first * row_bytes)
         stored = np.frombuffer(self._spill.read((int(rows.max()) + 1 - first) * row_bytes))
         return stored.reshape(-1, part.n_cells)[rows - first]
+
+
+def _median(values: Floats) -> Floats:
+    """Of each row, past NaN. It sorts in place, which saves a third of the time."""
+    values.sort(axis=1)
+    counts = np.full(len(values), values.shape[1])
+    gapped = np.isnan(values[:, -1])
+    counts[gapped] -= np.isnan(values[gapped]).sum(axis=1)
+    rows = np.arange(len(values))
+    return (values[rows, (counts - 1) // 2] + values[rows, counts // 2]) / 2
 
 
 def _mean(values: Floats) -> Floats:

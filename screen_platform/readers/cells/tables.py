@@ -1,11 +1,13 @@
 """A table too large to hold, and its two binary forms: Parquet and SQLite."""
 
+import csv
 import gzip
 import shutil
 import sqlite3
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import Protocol
 
 import numpy as np
 import polars as pl
+from polars.exceptions import PolarsError
 
 from screen_platform.analysis.robust import Floats
 from screen_platform.problems import InputError, Problem
@@ -20,9 +23,10 @@ from screen_platform.problems import InputError, Problem
 LINE = "\0line"
 """The column of line numbers in a piece of text; null in a binary file."""
 VALUES_AT_ONCE = 1_000_000
-PARQUET_VALUES_AT_ONCE = 4_000_000
+PARQUET_VALUES_AT_ONCE = 6_000_000
 MAX_UNPACKED_BYTES = 200 * 2**30
 SAMPLE_ROWS = 200
+FAULTS = (OSError, EOFError, UnicodeError, csv.Error, zlib.error, sqlite3.Error, PolarsError)
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,19 @@ class WideTable(Protocol):
 def reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, sqlite3.Error, pl.exceptions.PolarsError) as error:
+    except FAULTS as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         message = f"the file cannot be read ({cause}). Copy or export it again."
         raise InputError(Problem(message, name)) from None
+
+
+def read_ahead(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    """The next piece is read while this one is worked on."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, pieces, None)
+        while piece := coming.result():
+            coming = pool.submit(next, pieces, None)
+            yield piece
 
 
 def finite(values: Floats) -> Floats:
@@ -137,7 +150,7 @@ class Database:
     def query(self, sql: str) -> Iterator[sqlite3.Cursor]:
         with reading(self.name):
             address = f"{self._file().as_uri()}?mode=ro&immutable=1"
-            with closing(sqlite3.connect(address, uri=True)) as connection:
+            with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as connection:
                 connection.text_factory = lambda raw: raw.decode(errors="replace")
                 yield connection.execute(sql)
 
@@ -197,11 +210,10 @@ class SqliteTable:
                 yield batch
 
     def text(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        whole = "case when typeof({0}) = 'real' and {0} = cast({0} as integer) then cast({0} as integer) else {0} end"
-        exact = "case when typeof({0}) = 'real' then quote({1}) else cast({0} as text) end"
-        selected = [exact.format(name, whole.format(name)) for name in map(_quoted, columns)]
+        selected = [f"cast({_quoted(name)} as text)" for name in columns]
         for batch in self._rows(selected):
-            yield _as_text(pl.DataFrame(batch, dict.fromkeys(columns, pl.String), orient="row"))
+            piece = pl.DataFrame(batch, dict.fromkeys(columns, pl.String), orient="row")
+            yield _as_text(piece.select(pl.all().str.replace(r"^(\d+)\.0$", "$1")))
 
     def numbers(self, columns: Sequence[str]) -> Iterator[Piece]:
         first_row = 0

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -24,17 +24,35 @@ from screen_platform.readers.text import WORKBOOK_SUFFIXES
 CHUNK_CHARACTERS = 8 * 2**20
 MAX_LINE_CHARACTERS = 4 * 2**20
 HEADER_SEARCH_ROWS = 100
+PLACEHOLDERS = ["", "NA", "N/A", "None", "null", "NULL"]
 
 
-def open_bytes(path: Path) -> IO[bytes]:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # type: ignore[return-value]
+def open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 @dataclass(frozen=True)
 class _Chunk:
-    cells: pl.Series
-    """Row after row in one series: a column each is slow when there are thousands."""
+    """Whole rows, all of the header's width, with no quotes."""
+
+    rows: list[str]
+    separator: str
     lines: np.ndarray
+
+    def cells(self, positions: Sequence[int]) -> list[list[str]]:
+        """By column. A row is split no further than needed."""
+        rows = [row.split(self.separator, max(positions) + 1) for row in self.rows]
+        return [[row[position] for row in rows] for position in positions]
+
+    def scan(self, types: list[type[pl.DataType]]) -> pl.LazyFrame:
+        return pl.scan_csv(
+            "\n".join(self.rows).encode(),
+            has_header=False,
+            separator=self.separator,
+            quote_char=None,
+            schema={str(position): kind for position, kind in enumerate(types)},
+            null_values=PLACEHOLDERS if pl.Float64 in types else None,
+        )
 
 
 class TextTable:
@@ -48,17 +66,18 @@ class TextTable:
         self.details: dict[str, str] = {}
         self._only_chunk: _Chunk | None = None
         self._encoding: str | None = None
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
         above: list[str] = []
         with reading(name), self._open() as file:
-            for self._header_line in range(1, HEADER_SEARCH_ROWS):
-                line = self._read_line(file).removeprefix("\ufeff").rstrip("\n")
+            while len(above) < HEADER_SEARCH_ROWS and (line := self._read_line(file)):
+                self._header = line.removeprefix("\ufeff").rstrip("\n")
                 self._separator = max(GAP + SEPARATORS, key=line.count)
-                cells = [cell.strip() for cell in self._split(line)]
+                cells = [cell.strip() for cell in next(self._split([self._header]), [])]
                 if is_header(cells):
-                    self._header, self.headers = line, _distinct(cells)
-                    self.details = read_details(above)
+                    self.headers, self.details = _distinct(cells), read_details(above)
                     break
                 above.append(GAP.join(cells))
+        self._header_line = len(above) + 1
 
     def _open(self) -> IO[str]:
         if self._path.suffix.lower() in WORKBOOK_SUFFIXES:
@@ -66,28 +85,23 @@ class TextTable:
             return io.StringIO("" if others else "\n".join([*sheet.records, ""]))
         if self._encoding is None:
             with open_bytes(self._path) as raw:
-                start = raw.read(2**14) + raw.readline(MAX_LINE_CHARACTERS)
+                start = raw.read(2**16)
+            # A cut through a character would rule out UTF-8 or UTF-16.
+            start = start if b"\0" in start else start.rstrip(bytes(range(128, 256)))
             choices = ["utf_8", "utf_16", "cp1252"]
-            start += b"\0" * (len(start) % 2) * (b"\0" in start)
-            match = from_bytes(
-                start, cp_isolation=choices, steps=1, chunk_size=64, threshold=1.0
-            ).best()
-            self._encoding = match.encoding if match else "utf_8"
+            match = from_bytes(start, cp_isolation=choices, steps=1, chunk_size=64, threshold=1.0)
+            self._encoding = match[0].encoding if match else "utf_8"
         return io.TextIOWrapper(open_bytes(self._path), self._encoding, errors="replace")
 
     def _read_line(self, file: IO[str]) -> str:
         line = file.readline(MAX_LINE_CHARACTERS)
         if len(line) == MAX_LINE_CHARACTERS:
-            message = (
-                f"a line is longer than {MAX_LINE_CHARACTERS:,} characters. Export fewer columns."
-            )
+            message = f"a line has over {MAX_LINE_CHARACTERS:,} characters. Export fewer columns."
             raise InputError(Problem(message, self.name))
         return line
 
-    def _split(self, line: str) -> list[str]:
-        if '"' not in line or len(line) > csv.field_size_limit() > 0 == line.count(self._separator):
-            return line.split(self._separator)
-        return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))
+    def _split(self, lines: list[str]) -> Any:
+        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
 
     def _chunks(self) -> Iterator[_Chunk]:
         if self._only_chunk:
@@ -99,108 +113,111 @@ class TextTable:
             line = self._header_line + 1
             while text := file.read(CHUNK_CHARACTERS):
                 is_whole = len(text) < CHUNK_CHARACTERS and line == self._header_line + 1
-                text += self._read_line(file)
-                if '"' in text and text.count('"') % 2:
-                    text += self._read_line(file)
-                chunk, line = self._parse(text, line)
-                if is_whole:
-                    self._only_chunk = chunk
-                yield chunk
+                rows = text.split("\n")
+                rows[-1] += self._read_line(file)
+                is_cut = bool(rows[-1]) and not rows[-1].endswith("\n")
+                rows[-1:] = [rows[-1].removesuffix("\n")] if rows[-1] else []
+                chunk = self._parse(rows, line, is_cut)
+                line += len(rows)
+                self._only_chunk = chunk if is_whole and chunk.rows else None
+                if chunk.rows:
+                    yield chunk
 
-    def _parse(self, text: str, first_line: int) -> tuple[_Chunk, int]:
-        lines = pl.Series([text.removesuffix("\n")]).str.split("\n").explode()
-        is_row = (lines != self._header) & (lines.str.strip_chars(f'{self._separator} "') != "")
-        if '"' not in text:
-            rows = lines.filter(is_row).str.split(self._separator)
-            if (rows.list.len() == len(self.headers)).all():
-                numbers = first_line + is_row.arg_true().to_numpy().astype(np.int64)
-                return _Chunk(rows.explode(), numbers), first_line + len(lines)
-        return self._parse_irregular(text, first_line), first_line + len(lines)
+    def _parse(self, rows: list[str], first_line: int, is_cut: bool) -> _Chunk:
+        gaps, blank = len(self.headers) - 1, f"{self._separator} "
+        if all(
+            row.count(self._separator) == gaps
+            and '"' not in row
+            and row.lstrip(blank)
+            and row != self._header
+            for row in rows
+        ):
+            return _Chunk(rows, self._separator, np.arange(first_line, first_line + len(rows)))
+        return self._parse_irregular(rows, first_line, is_cut)
 
-    def _parse_irregular(self, text: str, first_line: int) -> _Chunk:
-        """Quoted cells, and rows that leave out or add empty cells at their end."""
-        csv.field_size_limit(MAX_LINE_CHARACTERS)
-        reader = csv.reader(io.StringIO(text), delimiter=self._separator, skipinitialspace=True)
-        width, header = len(self.headers), self._split(self._header)
-        cells: list[str] = []
-        lines, line = [], first_line
+    def _parse_irregular(self, rows: list[str], first_line: int, is_cut: bool) -> _Chunk:
+        """Quoted cells, empty rows, repeated headers, and rows with empty cells at their end."""
+        reader, header = self._split(rows), next(self._split([self._header]))
+        width = len(self.headers)
+        records, lines, line = [], [], first_line
         try:
             for row in reader:
                 if any(map(str.strip, row[width:])):
                     raise csv.Error("it has more cells than the header")
-                if (
-                    first_line + reader.line_num > line + 1
-                    and "".join(row).count(self._separator) >= width
-                ):
-                    raise csv.Error("a quote is never closed")
+                if first_line + reader.line_num > line + 1:
+                    raise csv.Error("a quoted cell runs on into the next line")
                 if any(map(str.strip, row)) and row != header:
-                    cells += row[:width] + [""] * (width - len(row))
+                    if is_cut and reader.line_num == len(rows) and any(header[len(row) :]):
+                        raise csv.Error("the file stops in the middle of it")
+                    records.append(GAP.join(row[:width] + [""] * (width - len(row))))
                     lines.append(line)
-                line = first_line + reader.line_num
-            if lines and not text.endswith("\n") and len(row) < width - (not header[-1]):
-                line -= 1
-                raise csv.Error("the file stops in the middle of it")
+                line += 1
         except csv.Error as error:
             message = f"the row cannot be read ({error}). Copy or export the file again."
             raise InputError(Problem(message, self.name, line)) from None
-        return _Chunk(pl.Series(cells, dtype=pl.String), np.array(lines, np.int64))
+        return _Chunk(records, GAP, np.array(lines, np.int64))
 
     def text_columns(self) -> set[str]:
         width = len(self.headers)
         for chunk in self._chunks():
-            sample = chunk.cells.head(SAMPLE_ROWS * width)
-            is_number = sample.cast(pl.Float64, strict=False).is_not_null().to_numpy()
-            others = np.flatnonzero(~is_number)
-            words = others[is_words(sample.gather(others)).to_numpy()]
-            is_text = np.bincount(words % width, minlength=width) > is_number.reshape(
-                -1, width
-            ).sum(0)
+            rows = chunk.rows[:: len(chunk.rows) // SAMPLE_ROWS + 1]
+            sample = pl.Series(chunk.separator.join(rows).split(chunk.separator), dtype=pl.String)
+            has_words = is_words(sample).to_numpy().reshape(-1, width)
+            has_digits = sample.str.contains(r"\d").to_numpy().reshape(-1, width)
+            is_text = has_words.sum(axis=0) > (has_digits & ~has_words).sum(axis=0)
             return {self.headers[position] for position in np.flatnonzero(is_text)}
         return set()
 
     def text(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        positions = [self.headers.index(name) for name in columns]
         for chunk in self._chunks():
-            picked = {
-                name: chunk.cells.gather_every(len(self.headers), self.headers.index(name))
-                for name in columns
-            }
-            trimmed = pl.all().str.strip_chars()
-            # Joining copies the text, which would otherwise keep the whole chunk in memory.
-            frame = pl.DataFrame(picked).select(pl.when(trimmed != "").then(trimmed + ""))
-            yield frame.with_columns(pl.Series(LINE, chunk.lines))
+            if len(chunk.rows) < 500:
+                picked = [[c.strip() or None for c in cells] for cells in chunk.cells(positions)]
+                frame = pl.DataFrame(picked, dict.fromkeys(columns, pl.String), orient="col")
+            else:
+                with reading(self.name):
+                    frame = (
+                        chunk.scan([pl.String] * len(self.headers))
+                        .select(pl.col(str(p)).str.strip_chars().replace("", None) for p in positions)
+                        .collect()
+                    )
+                frame.columns = list(columns)
+            yield frame.insert_column(frame.width, pl.Series(LINE, chunk.lines))
 
     def numbers(self, columns: Sequence[str]) -> Iterator[Piece]:
         position_of = {name: position for position, name in enumerate(self.headers)}
-        positions = np.array([position_of[name] for name in columns])
+        positions = [position_of[name] for name in columns]
+        wanted = set(positions)
+        types = [pl.Float64 if p in wanted else pl.String for p in range(len(self.headers))]
+        is_plain = self._separator != ";" and self._decimal != "comma"
         first_row = 0
         for chunk in self._chunks():
-            at = (positions[:, None] + len(self.headers) * np.arange(len(chunk.lines))).ravel()
-            values = self._as_numbers(chunk, at).reshape(len(columns), -1)
+            if is_plain:
+                try:
+                    table = chunk.scan(types).select(pl.selectors.by_index(positions)).collect()
+                    values = table.to_numpy(order="fortran").T
+                except pl.exceptions.ComputeError:
+                    is_plain = False
+            if not is_plain:
+                values = self._as_written(chunk, positions)
             yield Piece(first_row, tuple(columns), finite(values))
-            first_row += len(chunk.lines)
+            first_row += len(chunk.rows)
 
-    def _as_numbers(self, chunk: _Chunk, at: np.ndarray) -> Floats:
-        if len(at) > len(chunk.cells) / 2:
-            numbers = chunk.cells.cast(pl.Float64, strict=False).to_numpy()[at]
-        else:
-            numbers = chunk.cells.gather(at).cast(pl.Float64, strict=False).to_numpy(writable=True)
-        gaps = np.flatnonzero(np.isnan(numbers))
-        has_digits = chunk.cells.gather(at[gaps]).str.contains(r"\d").any()
-        if not has_digits and self._separator != ";" and self._decimal != "comma":
-            return numbers
-        cells = pl.DataFrame({"text": chunk.cells.gather(at).str.strip_chars()}).with_columns(
+    def _as_written(self, chunk: _Chunk, positions: list[int]) -> Floats:
+        """Decimal commas, thousands separators, and words among the numbers."""
+        text = pl.Series([cell for column in chunk.cells(positions) for cell in column])
+        cells = pl.DataFrame({"text": text.str.strip_chars()}).with_columns(
             file=pl.lit(""), separator=pl.lit(self._separator.strip(GAP))
         )
-        read, is_ambiguous = read_numbers(cells, self._decimal)
+        numbers, is_ambiguous = read_numbers(cells, self._decimal)
         if is_ambiguous.any():
             first = is_ambiguous.arg_true()[0]
             message = (
-                f"{cells['text'][first]} may have a decimal mark or a thousands separator. "
+                f"{text[first]} may have a decimal mark or a thousands separator. "
                 "Set decimal: point or decimal: comma in screen.yaml."
             )
-            line = int(chunk.lines[at[first] // len(self.headers)])
-            raise InputError(Problem(message, self.name, line))
-        return read.to_numpy()
+            raise InputError(Problem(message, self.name, int(chunk.lines[first % len(chunk.rows)])))
+        return numbers.to_numpy().reshape(len(positions), -1)
 
     def release(self) -> None:
         self._only_chunk = None

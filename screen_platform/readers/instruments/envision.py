@@ -84,6 +84,8 @@ def _bare_grids(sheet: Sheet, rows: list[Row], labelled: list[Grid]) -> Iterator
             continue
         if filled := [kept[row.line] for row in run if row.line in kept]:
             width = COLUMNS_FOR_ROWS.get(len(run), 0)
+            if not line and len(run[-1].cells) <= width:
+                raise cut_short(sheet)
             if not width or any(any(row.cells[width + 1 :]) for row in run):
                 if not line:
                     raise cut_short(sheet)
@@ -125,7 +127,7 @@ def _as_read(grid: Grid, information: Information, is_repeated: bool) -> Read:
     number = f"Plate {information.get('plate', 1)}"
     barcode = information.get("barcode", "")
     # Where it finds no barcode, the reader may fill in the time.
-    is_barcode = barcode and not re.search(r"\d:\d\d|^n/?a$|^no ?read", barcode.lower())
+    is_barcode = barcode and not re.search(r"\d:\d\d|^n/a$|^no ?read", barcode.lower())
     return grid_read(
         grid,
         readout,

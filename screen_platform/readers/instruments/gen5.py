@@ -107,7 +107,7 @@ def _tables(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
         across, side = WellsAcross.of(header), position_in(header, kind) or 0
         if across.wells and title.lower() not in LAYOUT:
             body = list(takewhile(_is_not_title, rows[index + 1 :]))
-            require_whole_row(sheet, header, body)
+            require_whole_row(sheet, header, [row for row in body if any(row.cells[side + 1 :])])
             yield from _wells_across(across, kind, title, side, body)
         elif (at := position_in(header, "well")) is not None and title.lower() != "layout":
             table = WellsDown(sheet, header, rows_of_wells(rows[index + 1 :], at))

@@ -25,7 +25,8 @@ def recognises(glimpse: str) -> bool:
 def read(sheet: Sheet) -> Iterator[Read]:
     rows = sheet.rows()
     plate = ""
-    grids = find_grids(sheet, rows)
+    start = next((i for i, row in enumerate(rows) if first_cell(row.cells) == "row"), None)
+    grids = find_grids(sheet, rows) if start is None else []
     for grid in grids:
         details = stated(grid.above)
         plate, parameter = details.get("barcode", plate), details.get("parameter", "value")
@@ -34,8 +35,7 @@ def read(sheet: Sheet) -> Iterator[Read]:
         require_whole_grid(sheet, rows, grids[-1])
     if first_cell(rows[-1].cells).startswith("parameter"):
         raise cut_short(sheet)
-    start = next((i for i, row in enumerate(rows) if first_cell(row.cells) == "row"), None)
-    if start is not None and not grids:
+    if start is not None:
         table = WellsDown(sheet, rows[start].cells, rows[start + 1 :])
         if wells := table.wells(["row"], ["column"]):
             plate = stated(rows[:start]).get("barcode", "")

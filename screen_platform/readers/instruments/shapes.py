@@ -10,7 +10,7 @@ from screen_platform.problems import InputError, Problem
 from screen_platform.readers.grids import Grid, cut_short
 from screen_platform.readers.instruments.interface import Read
 from screen_platform.readers.numbers import is_mostly_numbers
-from screen_platform.readers.sheets import Row, Sheet
+from screen_platform.readers.sheets import GAP, Row, Sheet
 
 WELL = re.compile(r"[A-Za-z]{1,2} ?\d{1,2}")
 
@@ -61,10 +61,13 @@ def require_whole_grid(sheet: Sheet, rows: Sequence[Row], grid: Grid) -> None:
 def require_whole_row(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
     """A table under this header must not end in half a row."""
     width = max((i for i, cell in enumerate(header, 1) if cell), default=0)
-    if sheet.separator and rows and len(rows[-1].cells) < width:
-        others_are_full = len(rows) > 1 and all(len(row.cells) >= width for row in rows[:-1])
-        if others_are_full or (sheet.ends_mid_line and rows[-1].line == sheet.lines[-1]):
-            raise cut_short(sheet, rows[-1].line)
+    if not sheet.separator or not rows:
+        return
+    is_last_short = sheet.ends_mid_line and sheet.records[-1].count(GAP) + 1 < width
+    if is_last_short and rows[-1].line >= sheet.lines[-1] - 1:
+        raise cut_short(sheet)
+    if len(rows) > 1 and len(rows[-1].cells) < width <= min(len(r.cells) for r in rows[:-1]):
+        raise cut_short(sheet, rows[-1].line)
 
 
 @dataclass(frozen=True)
@@ -106,11 +109,11 @@ class WellsDown:
             zip_longest(*(r.cells for r in rows), fillvalue="")
         )
         self.columns += [[""] * len(rows)] * (len(header) - len(self.columns))
+        self._named = dict(reversed([*zip(map(str.lower, header), self.columns, strict=False)]))
 
     def column(self, *names: str) -> Sequence[str] | None:
         """The first of these lower-case names that the table has."""
-        position = position_in(self.header, *names)
-        return None if position is None else self.columns[position]
+        return next((self._named[name] for name in names if name in self._named), None)
 
     def wells(self, row_names: Sequence[str], column_names: Sequence[str]) -> list[str] | None:
         """From a column of rows, as letters or as numbers from 1, and one of columns."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from screen_platform.screen.files import InputFile
@@ -13,6 +12,7 @@ from screen_platform.screen.settings import Settings
 
 if TYPE_CHECKING:
     from screen_platform.screen.cells.readings import ImagedWells
+    from screen_platform.screen.plates import Circumstances
 
 SIGNS = re.compile(
     rb"^(SQLite|PAR1|\x1f\x8b)|(?i:object.?(n(o\b|umber)|id)|image.?(number|id)|cell_id)"
@@ -22,23 +22,24 @@ SIGNS = re.compile(
 
 def read_cells(
     files: list[InputFile],
+    settled: list[InputFile],
     settings: Settings,
     plate_list: PlateList,
-    known_plates: Collection[str],
+    known: Collection[str],
     findings: Findings,
-    cache: Path | None,
+    circumstances: "Circumstances",
 ) -> "ImagedWells | None":
-    """None if there are no such files, which a screen of well values learns from a glance at each."""
-    if not (
-        settings.imaging
-        or settings.cell_cycle
-        or settings.morphology
-        or any(map(_shows_signs, files))
-    ):
-        return None
-    from screen_platform.screen.cells.loading import load_exports
+    """None if there are no such files, which a screen of well values sees at a glance.
 
-    return load_exports(files, settings, plate_list, known_plates, findings, cache)
+    `settled` leaves out the files that are still arriving, and copies.
+    """
+    if not (settings.asks_for_imaging or any(map(_shows_signs, files))):
+        return None
+    from screen_platform.screen.cells.loading import load_exports, locate_exports
+
+    exports = list(locate_exports(files, settings, plate_list, known))
+    paths, arriving = {file.path for file in settled}, set(circumstances.arriving)
+    return load_exports(exports, paths, arriving, settings, known, findings, circumstances.cache)
 
 
 def _shows_signs(file: InputFile) -> bool:

@@ -84,17 +84,24 @@ def prune(root: Path, keep: Collection[str]) -> None:
 
 
 def plate_profiles(wells: pl.DataFrame) -> Profiles:
-    """Of rows of `imaged_wells` from one plate. A well that has no cells has only gaps."""
-    folder = Path(wells["_reduction"][0])
-    features = json.loads((folder / "about.json").read_text())["features"]
-    stored = np.load(folder / "profiles.npy", mmap_mode="r")
-    values = np.full((wells.height, len(features)), np.nan)
-    values[wells["_at"].is_not_null().to_numpy()] = stored[wells["_at"].drop_nulls().to_numpy()]
-    return Profiles(wells, values, features)
+    """Of rows of `imaged_wells`. A well that has no cells has only gaps."""
+    stored = wells.select("_reduction", "_at").with_row_index().drop_nulls()
+    column_of: dict[str, int] = {}
+    parts = []
+    for (folder,), rows in stored.group_by("_reduction", maintain_order=True):
+        features = json.loads(Path(folder, "about.json").read_text())["features"]
+        columns = [column_of.setdefault(feature, len(column_of)) for feature in features]
+        profiles = np.load(Path(folder, "profiles.npy"), mmap_mode="r")
+        parts.append((rows["index"].to_numpy(), columns, profiles[rows["_at"].to_numpy()]))
+    values = np.full((wells.height, len(column_of)), np.nan)
+    for positions, columns, profiles in parts:
+        values[np.ix_(positions, columns)] = profiles
+    return Profiles(wells, values, list(column_of))
 
 
 def plate_dna(wells: pl.DataFrame) -> list[Floats]:
-    """Each well's DNA values, for rows of `imaged_wells` from one plate."""
-    stored = np.load(Path(wells["_reduction"][0], "dna.npy"), mmap_mode="r")
-    spans = wells.select("_dna_start", "_dna_stop").rows()
-    return [np.empty(0) if start is None else np.array(stored[start:stop]) for start, stop in spans]
+    """Each well's DNA values, for rows of `imaged_wells`."""
+    folders = wells["_reduction"].unique()
+    stored = {folder: np.load(Path(folder, "dna.npy"), mmap_mode="r") for folder in folders}
+    spans = wells.select("_reduction", "_dna_start", "_dna_stop").rows()
+    return [np.array(stored[folder][start:stop]) for folder, start, stop in spans]

@@ -39,8 +39,9 @@ class ImagedWells:
         wells = reduction.wells
         if not wells.height:
             return
-        self._images.append(reduction.images)
-        self._dropped.append(reduction.dropped)
+        own = pl.lit(str(folder)).alias("_reduction")
+        self._images.append(reduction.images.with_columns(own))
+        self._dropped.append(reduction.dropped.with_columns(own))
         self._bookkeeping |= dict.fromkeys(reduction.bookkeeping)
         is_counted = ~pl.col("_is_uncounted").all().over("plate")
         count = pl.col("_cell_count")
@@ -51,7 +52,7 @@ class ImagedWells:
             .then(pl.lit("missing"))
             .when(count.is_null())
             .then(pl.lit("no field in focus")),
-            _reduction=pl.lit(str(folder)),
+            _reduction=own,
         )
         self._readings += [counts, _absent_wells(counts)]
         for readout, column in self._feature_readouts(reduction).items():
@@ -122,7 +123,11 @@ class ImagedWells:
                 "If they were not imaged, mask them or set imaging.absent_wells to missing."
             )
             findings.add(Problem(message, file, plate=plate, severity="warning"))
-        return wells.with_columns(value=pl.when("_is_read").then("value"))
+        is_filled = is_absent & pl.col("_is_read")
+        return wells.with_columns(
+            value=pl.when(is_filled).then(0.0).otherwise("value"),
+            flag=pl.when(~is_filled).then("flag"),
+        )
 
     def frames(
         self, wells: pl.DataFrame, frames: dict[str, pl.DataFrame]
@@ -139,12 +144,12 @@ class ImagedWells:
         links = wells.drop_nulls("_reduction").select(*keys, *LINKS)
         imaged = frames["wells"].join(links, on=keys, nulls_equal=True, maintain_order="left")
         imaged = imaged.with_columns(value=pl.when(pl.col("readout") == CELL_COUNT).then("value"))
-        # A time that only the plate list or the map gives.
-        times = imaged.unique(["plate", "well"]).select("plate", "well", _time="time_h")
+        # Decisions may have moved a well, and a map may have given it its time.
+        places = imaged.select(*IMAGED_WELL, "_reduction", "_at")
 
         def analysed(parts: list[pl.DataFrame]) -> pl.DataFrame:
-            rows = pl.concat(parts).join(times, on=["plate", "well"], maintain_order="left")
-            return rows.with_columns(time_h=pl.coalesce("time_h", "_time")).drop("_time")
+            rows = places.join(pl.concat(parts), on=["_reduction", "_at"], maintain_order="left_right")
+            return rows.drop("_reduction", "_at")
 
         frames = frames | {
             name: frames[name].filter(pl.col("readout") != PROFILE) for name in VIABILITY_FRAMES
@@ -190,7 +195,7 @@ def _absent_wells(counts: pl.DataFrame) -> pl.DataFrame:
     )
     return absent.with_columns(
         readout=pl.lit(CELL_COUNT),
-        value=0.0,
+        flag=pl.lit("not in the export"),
         _is_absent=True,
         _n_used=0.0,
         _dna_stop=pl.col("_dna_start"),

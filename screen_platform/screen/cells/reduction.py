@@ -15,6 +15,7 @@ from screen_platform.problems import InputError, Problem, counted
 from screen_platform.readers.cells.exports import Compartment
 from screen_platform.readers.cells.joining import join_cells, read_objects
 from screen_platform.readers.cells.profiles import WellProfiles
+from screen_platform.readers.cells.tables import read_ahead
 from screen_platform.screen.cells.cache import Reduction
 from screen_platform.screen.cells.naming import dna_column
 from screen_platform.screen.cells.placing import describe_wells, place_images
@@ -207,7 +208,7 @@ class _Pass:
         first_row, last_row = np.full(n_wells, np.iinfo(np.intp).max), np.full(n_wells, -1)
         np.minimum.at(first_row, wells, rows)
         np.maximum.at(last_row, wells, rows)
-        for piece in part.table.numbers(list(names)):
+        for piece in read_ahead(part.table.numbers(list(names))):
             start, stop = piece.first_row, piece.first_row + piece.values.shape[1]
             span = slice(*np.searchsorted(rows, [start, stop]))
             features = tuple(names[header] for header in piece.columns)
@@ -229,7 +230,8 @@ class _Pass:
         sizes = np.bincount(well_of_cell, minlength=wells.height)
         has_objects = np.array([bool(s.parts) for s in surveys])[self.export_of_image]
         images = self.images.with_columns(
-            n_used=pl.when(pl.Series(has_objects)).then(pl.Series(self.n_used))
+            n_used=pl.when(pl.Series(has_objects)).then(pl.Series(self.n_used)),
+            _at=pl.Series(self.well_of_image, dtype=pl.UInt32),
         )
         wells_in_export = np.bincount(self.first_export, minlength=len(surveys))
         wells = wells.with_row_index("_at").with_columns(
@@ -243,12 +245,12 @@ class _Pass:
             & pl.Series(wells_in_export[self.first_export] > 1),
         )
         dropped = pl.DataFrame(self.dropped, DROPPED, orient="row")
-        dropped = images.select(*IMAGED_WELL, "image")[dropped["_row"]].hstack(dropped.drop("_row"))
+        dropped = images.select("plate", "_at", "image")[dropped["_row"]].hstack(dropped.drop("_row"))
         self._report(dropped, surveys)
         return Reduction(
             wells=wells.drop("_lists_empty"),
-            images=images.filter(~pl.col("_is_profile")).drop("_is_profile", "lists_empty"),
-            dropped=dropped,
+            images=images.filter(~pl.col("_is_profile")).drop(*IMAGED_WELL, "_is_profile", "lists_empty"),
+            dropped=dropped.drop("plate"),
             features=features,
             bookkeeping=list(self.bookkeeping),
             profiles=profiles,

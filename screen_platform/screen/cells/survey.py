@@ -38,6 +38,8 @@ class Located:
 
     export: Export
     file: InputFile
+    names: list[str]
+    """Of all its files."""
     stated_plate: str | None
     named_plate: str
     """The plate by its file's name, if nothing says otherwise."""
@@ -172,7 +174,7 @@ def _survey_rows(
     images, image_of_row = _group_rows(table, columns, keys, settings)
 
     rows_each = len(image_of_row) / max(images.height, 1)
-    is_asked = settings.imaging or settings.cell_cycle or settings.morphology
+    is_asked = settings.asks_for_imaging
     has_ids = not named.keys().isdisjoint([*names.IMAGE_PARTS, *names.CELL_IDS])
     is_wide = sum(map(bool, map(names.CELLPROFILER_FEATURE.match, features))) > MANY_FEATURES
     is_ours = is_wide or located.export.is_certain

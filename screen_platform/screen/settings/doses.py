@@ -14,7 +14,7 @@ class Responses(Source):
 
 
 class DoseResponse(Section):
-    p_cutoff: float = Field(0.05, gt=0, le=1)
+    p_cutoff: float = Field(default=0.05, gt=0, le=1)
     """A fit is flat unless the p-value of its F-test is below this."""
     cap: bool = False
     """Clip relative counts and GR values at 1 before fitting."""
@@ -36,7 +36,7 @@ class Synergy(Section):
     """The model that decides a block's call, or the majority of the four."""
     correct_baseline: bool = False
     """Rescale each block so that its lowest fitted single-agent inhibition is 0."""
-    bootstrap_rounds: int = Field(100, ge=0, le=2000)
+    bootstrap_rounds: int = Field(default=100, ge=0, le=2000)
     """Rounds for the intervals of blocks with replicates; 0 turns them off."""
 
     @field_validator("call_by", mode="before")

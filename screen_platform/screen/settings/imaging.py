@@ -104,3 +104,7 @@ class ImagingKeys(Keys):
     """Cell-cycle fractions from DNA content. Off unless present."""
     morphology: Morphology | None = None
     """Morphology profiles and distances. Off unless present."""
+
+    @property
+    def asks_for_imaging(self) -> bool:
+        return bool(self.imaging or self.cell_cycle or self.morphology)

@@ -68,7 +68,8 @@ class Differential(Tested):
     group: str = "group"
     """The annotation column that holds each sample's group."""
     reference: str | None = None
-    """The group that each other is compared with. By default the one with a name such as control."""
+    """What each other group is compared with. By default one named like a control, or else the
+    first in alphabetical order."""
     covariates: Annotated[list[Annotated[Covariate, shorthand("column")]], OneOrMany] = []
     """Columns to adjust for, such as batch or donor."""
     within: str | None = None

@@ -1,0 +1,111 @@
+"""`pick`: turn hits into an Echo cherry-pick list and a follow-up screen."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from screen_platform.commands.console import console, plain, print_problems
+from screen_platform.commands.lookup import find_screen
+from screen_platform.delivery.folders import refuse_among_inputs
+from screen_platform.delivery.picking.choice import choose
+from screen_platform.delivery.picking.files import steps, write_follow_up
+from screen_platform.delivery.picking.follow_up import FollowUp, follow_up
+from screen_platform.delivery.picking.order import Choice, Dosing, Plating
+from screen_platform.delivery.quantities import Dose, typed_dose
+from screen_platform.delivery.stored import current_screen
+from screen_platform.home import Home
+from screen_platform.problems import InputError, Problem, counted, listing
+from screen_platform.screen.columns import Needs, read_tables
+from screen_platform.screen.files import SUFFIXES, InputFile
+from screen_platform.screen.findings import Findings
+from screen_platform.screen.settings import Settings, Source
+from screen_platform.screen.stacking import stack
+
+NAMES_NEED = Needs([{"treatment"}, {"gene"}], "a treatment or gene column")
+MOST_UNFILLED_SHOWN = 5
+
+
+def pick_hits(
+    home: Home,
+    screen: str,
+    out: Path | None,
+    order: tuple[Choice, Dosing, Plating],
+    *,
+    is_stamped: bool,
+) -> int:
+    """Returns the exit code: 1 if some picks could not be filled."""
+    store, (choice, dosing, plating) = find_screen(home, screen), order
+    results = current_screen(store, ["hits", "normalised_wells"])
+    out = out or Path(f"{store.screen}_follow_up")
+    refuse_among_inputs(out, store.folder(), results.settings)
+    choice = replace(choice, add=list(_names(choice.add)), remove=list(_names(choice.remove)))
+    usual = results.settings.dispensing
+    dosing = replace(
+        dosing,
+        stock=dosing.stock or (typed_dose(usual.stock, "dispensing.stock") if usual.stock else None),
+        assay_volume_ul=dosing.assay_volume_ul or usual.assay_volume_ul,
+    )
+    picks = choose(results, choice, is_stamped=is_stamped)
+    plan = follow_up(results, out.resolve().name, picks, (choice, dosing, plating))
+    write_follow_up(plan, out)
+    _summarise(plan, out, order[1].stock)
+    return int(bool(plan.unfilled))
+
+
+def _names(typed: Sequence[str]) -> Iterator[str]:
+    """Each is a name, or a table of them."""
+    for text in typed:
+        path = Path(text)
+        if path.suffix.lower() not in SUFFIXES:
+            yield text
+            continue
+        findings = Findings()
+        file = InputFile("names", path, text, Source(path=text))
+        rows = stack(read_tables(file, Settings(), NAMES_NEED, findings.add), ())
+        for row in rows.to_dicts():
+            if row["_error"]:
+                raise InputError(Problem(row["_error"], row["_file"], row["_line"]))
+            if name := row.get("treatment") or row.get("gene"):
+                yield name
+        print_problems(findings.problems)
+
+
+def typed_doses(text: str | None) -> list[Dose]:
+    """Such as `10,3,1 uM`, where a number without a unit takes the next one's."""
+    doses, unit = [], ""
+    for part in reversed(re.split(r"[,;]", text) if text else []):
+        typed_dose(part, "--doses")
+        unit = re.sub(r"^[\d.\s]*([eE][+-]?\d+)?", "", part) or unit
+        doses.append(typed_dose(part if part.endswith(unit) else f"{part} {unit}", "--doses"))
+        if not doses[-1].amount:
+            raise InputError(Problem("--doses: 0 is no dose. Write decimals with a point: 0.3."))
+    return doses[::-1]
+
+
+def typed_columns(text: str | None) -> list[int]:
+    parts = [part.strip() for part in text.split(",")] if text else []
+    if not all(part.isdecimal() for part in parts):
+        raise InputError(Problem(f"--control-columns: write them as 2,23, and not as {text}."))
+    return list(map(int, parts))
+
+
+def _summarise(plan: FollowUp, out: Path, stock: Dose | None) -> None:
+    picks = list(dict.fromkeys(portion.pick for *_, portion in plan.placed))
+    console.print(
+        plain(f"{counted(len(picks), 'pick')} on {counted(plan.plates.height, 'plate')}, in {out}"),
+        style="bold yellow" if plan.unfilled else "bold green",
+    )
+    cautions = [
+        f"not filled: {one.pick.treatment}{f' at {one.asked}' if one.asked else ''}: {one.obstacle}"
+        for one in plan.unfilled[:MOST_UNFILLED_SHOWN]
+    ]
+    if plan.unfilled:
+        cautions.append(f"unfilled.csv lists all {len(plan.unfilled):,} that are not filled.")
+    if doubtful := [pick.treatment for pick in picks if pick.qc_verdict == "fail"]:
+        cautions.append(f"picked from plates that failed QC: {listing(doubtful, 5)}.")
+    if stock and (own := [pick.treatment for pick in picks if pick.stock != stock]):
+        cautions.append(f"the library's own stock goes before --stock for {listing(own, 5)}.")
+    print_problems([Problem(text, severity="warning") for text in cautions])
+    for step in steps(plan):
+        console.print(f"  {plain(step)}")

@@ -1,0 +1,1 @@
+"""What leaves the platform: explanations, differences, releases and cherry-pick lists."""

@@ -1,0 +1,1 @@
+"""From hits to an Echo cherry-pick list, and to the screen that follows them up."""

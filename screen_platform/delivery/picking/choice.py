@@ -1,0 +1,158 @@
+"""The treatments to pick, and where each is stored."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from screen_platform.analysis.geometry import well_name
+from screen_platform.analysis.labels import joined
+from screen_platform.delivery.picking.order import Choice
+from screen_platform.delivery.quantities import Dose, typed_dose
+from screen_platform.delivery.spreadsheets import FORMULA
+from screen_platform.delivery.treatments import NAMES, Treatments, spelled_as_in
+from screen_platform.problems import InputError, Problem, listing
+from screen_platform.report.delivery import Delivery
+from screen_platform.screen.settings import Settings
+from screen_platform.screen.wells import locate
+
+STOCK_COLUMN = re.compile(r"(?:library_dose|(?:stock|source)(?:_conc[a-z]*)?)(?:_([munp]m))?")
+IS_ALONE = pl.col("treatment_2").is_null()
+ECHO_NAME = re.compile(r"[ !#-+\--~]+")
+"""Printable ASCII without a comma or a quote, so that it needs no quoting."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    treatment: str
+    gene: str | None
+    picked_as: str
+    """down hit, up hit or added."""
+    score: float | None
+    qc_verdict: str | None
+    dose: Dose | None
+    """Of its strongest result."""
+    source_plate: str | None = None
+    source_well: str | None = None
+    stock: Dose | None = None
+    obstacle: str | None = None
+    """Why it cannot be filled."""
+
+
+def choose(screen: Delivery, choice: Choice, *, is_stamped: bool = False) -> list[Pick]:
+    """The hits from the strongest down, then the additions. A removal goes before an addition.
+
+    `is_stamped` says that each assay plate is a copy of the source plate that its layout names.
+    """
+    hits = screen.rows("hits")
+    treatments = Treatments(screen.screen, [hits])
+    added = [name for typed in choice.add for name in treatments.called(typed)]
+    removed = {name for typed in choice.remove for name in treatments.called(typed)}
+    ranked = (
+        hits.filter(~pl.any_horizontal(pl.col(NAMES).is_in(removed).fill_null(False)))
+        .with_columns(_name=joined(pl.col(NAMES), separator=" + "))
+        .sort(pl.col("score").abs(), descending=True, nulls_last=True, maintain_order=True)
+    )
+    wanted = ranked.filter("is_hit", *_filters(hits, choice))
+    wanted = wanted.unique("_name", keep="first", maintain_order=True)
+    wanted = wanted.head(wanted.height if choice.top is None else choice.top)
+    further = ranked.filter(pl.col("_name").is_in(set(added) - set(wanted["_name"])))
+    further = further.unique("_name", keep="first", maintain_order=True)
+    rows = pl.concat(
+        [
+            wanted.with_columns(picked_as=pl.col("direction") + " hit"),
+            further.with_columns(picked_as=pl.lit("added")),
+        ]
+    )
+    if only_combined := sorted(set(added) - removed - set(hits.filter(IS_ALONE)["treatment"])):
+        message = f"{only_combined[0]} was only given in combinations, and cannot be added."
+        raise InputError(Problem(message))
+    if rows.is_empty():
+        raise InputError(Problem("there is nothing to pick. Loosen the filters, or use --add."))
+    stored = _storage(screen, rows["treatment"], is_stamped)
+    return _without_shared_wells([_pick(row, stored) for row in rows.to_dicts()])
+
+
+def _filters(hits: pl.DataFrame, choice: Choice) -> list[pl.Expr]:
+    filters = [pl.col("direction") == choice.direction] if choice.direction else []
+    if choice.cell_lines:
+        filters.append(pl.col("cell_line").is_in(cell_lines(hits, choice)))
+    if choice.readout:
+        readout = spelled_as_in(hits["readout"].unique(), choice.readout, "readout")
+        filters.append(pl.col("readout") == readout)
+    return filters
+
+
+def cell_lines(hits: pl.DataFrame, choice: Choice) -> list[str | None]:
+    """Those of the follow-up: the chosen ones, or else all."""
+    known = hits["cell_line"].unique(maintain_order=True).to_list()
+    chosen = (spelled_as_in(known, typed, "cell line") for typed in choice.cell_lines)
+    return list(dict.fromkeys(chosen)) or known
+
+
+def _storage(screen: Delivery, names: pl.Series, is_stamped: bool) -> dict[str, dict[str, Any]]:
+    """Of several source wells, that of the highest dose: the others may be dilutions of it."""
+    is_wanted = pl.col("treatment").is_in(names.implode()) & IS_ALONE
+    wells = screen.rows("normalised_wells").filter(is_wanted, role="sample")
+    if is_stamped:
+        rows = wells.with_columns(source_plate="layout", source_well="well")
+    else:
+        # A treatment whose plates were all excluded is left only in hits.
+        rows = pl.concat([wells, screen.rows("hits").filter(is_wanted)], how="diagonal_relaxed")
+    if not {"source_plate", "source_well"} <= set(rows.columns):
+        message = (
+            f"nothing says where the treatments of {screen.screen} are stored. Add the columns "
+            "source_plate and source_well to its library.csv, and run it. If each assay plate is "
+            "a well-for-well copy of the source plate that its layout names, use --stamped."
+        )
+        raise InputError(Problem(message))
+    first = (
+        rows.drop_nulls(["source_plate", "source_well"])
+        .sort(-pl.col("dose"), "source_plate", "source_well", nulls_last=True, maintain_order=True)
+        .unique("treatment", keep="first")
+    )
+    return {row["treatment"]: row for row in first.to_dicts()}
+
+
+def _pick(hit: dict[str, Any], stored: dict[str, dict[str, Any]]) -> Pick:
+    dose = None if hit["dose"] is None else Dose(hit["dose"], hit["dose_unit"])
+    result = (hit["_name"], hit["gene"], hit["picked_as"], hit["score"], hit["qc_verdict"], dose)
+    if hit["treatment_2"]:
+        return Pick(*result, obstacle="it is a combination. Add its drugs to test them alone.")
+    if (row := stored.get(hit["treatment"])) is None:
+        return Pick(*result, obstacle="its annotation has no source plate and well.")
+    plate, well = row["source_plate"], row["source_well"]
+    try:
+        if "; " in plate + well:
+            raise ValueError("its annotation lists several source wells. Keep one.")
+        if not ECHO_NAME.fullmatch(plate) or FORMULA.match(plate):
+            raise ValueError("an Echo list cannot hold this plate's name. Use letters and digits.")
+        if well.isdecimal():
+            raise ValueError("its source well is a number. Write it as B07.")
+        return Pick(*result, plate, well_name(*locate(well, Settings())), _stock(row))
+    except (ValueError, InputError) as error:
+        return Pick(*result, plate, well, obstacle=str(error))
+
+
+def _stock(row: dict[str, Any]) -> Dose | None:
+    for column, text in row.items():
+        spelling = STOCK_COLUMN.fullmatch(column)
+        # A column that is called source alone more often names a vendor.
+        if text and spelling and column != "source":
+            if typed_dose(text, column).unit is None:
+                text = f"{text} {spelling[1] or row.get(f'{column}_unit') or ''}"
+            return typed_dose(text, column)
+    return None
+
+
+def _without_shared_wells(picks: list[Pick]) -> list[Pick]:
+    holders: dict[tuple[str | None, str | None], list[str]] = {}
+    for pick in (pick for pick in picks if not pick.obstacle):
+        holders.setdefault((pick.source_plate, pick.source_well), []).append(pick.treatment)
+    return [
+        replace(pick, obstacle=f"{listing(names)} have this one source well. Correct it.")
+        if len(names := holders.get((pick.source_plate, pick.source_well), [])) > 1
+        else pick
+        for pick in picks
+    ]

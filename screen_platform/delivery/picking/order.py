@@ -1,0 +1,44 @@
+"""What a user asks of a cherry-pick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from screen_platform.delivery.quantities import Dose
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which treatments."""
+
+    add: Sequence[str] = ()
+    remove: Sequence[str] = ()
+    direction: str | None = None
+    cell_lines: Sequence[str] = ()
+    readout: str | None = None
+    top: int | None = None
+
+
+@dataclass(frozen=True)
+class Dosing:
+    """How much of each: one volume, or doses. With neither, the dose at which it was a hit."""
+
+    volume_nl: float | None = None
+    doses: Sequence[Dose] = ()
+    stock: Dose | None = None
+    """Of the treatments whose annotation gives none."""
+    assay_volume_ul: float | None = None
+    droplet_nl: float = 2.5
+    max_solvent_pct: float = 1
+    intermediates: bool = False
+
+
+@dataclass(frozen=True)
+class Plating:
+    """Where they go."""
+
+    plate_size: int = 384
+    edge: int = 1
+    """Outer rows and columns that stay empty."""
+    control_columns: Sequence[int] = ()
+    """By default the first and the last inside the edge."""
+    replicates: int = 2

@@ -1,0 +1,35 @@
+"""CSV in which text stays text when a spreadsheet opens it."""
+
+import re
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# What a spreadsheet would run. A plain negative number is not among it.
+FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+
+
+def as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def guarded(rows: "pl.DataFrame") -> "pl.DataFrame":
+    """With an apostrophe before each text that would be taken for a formula."""
+    import polars as pl
+
+    for column in rows.select(pl.col(pl.String)):
+        suspects = column.filter(column.str.contains(r"^[^\w]")).unique()
+        if changes := {text: as_text(text) for text in suspects if FORMULA.match(text)}:
+            rows = rows.with_columns(column.replace(changes))
+    return rows.rename(as_text)
+
+
+def write_csv(rows: "pl.DataFrame", to: Path | IO[bytes]) -> None:
+    """A list becomes one cell, with semicolons between its items."""
+    import polars as pl
+
+    items = pl.element().cast(pl.String).fill_null("")
+    lists = [c.list.eval(items).list.join(";") for c in rows if c.dtype == pl.List]
+    guarded(rows.with_columns(lists)).write_csv(to)

@@ -1,0 +1,4 @@
+section("markers", async (node) => {
+  if (!node.querySelector("[data-listing]")) return;
+  await drawWithTable(node, "cluster_markers", ["cluster"], (key) => `cluster ${key.cluster}`, () => null);
+});
