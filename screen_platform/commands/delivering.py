@@ -27,7 +27,13 @@ def explain(
     from screen_platform.commands.explain import explain_treatment
 
     explain_treatment(
-        Home.at(home), screen, treatment, cell_line=cell_line, readout=readout, dose=dose, output=output
+        Home.at(home),
+        screen,
+        treatment,
+        cell_line=cell_line,
+        readout=readout,
+        dose=dose,
+        output=output,
     )
 
 
@@ -103,9 +109,7 @@ def pick(
     intermediates: Annotated[
         bool, _option(HOW_MUCH, "Reach low doses through a dilution plate.", "--intermediates")
     ] = False,
-    droplet_nl: Annotated[
-        float, _option(HOW_MUCH, "25 for an Echo 525.", min=0.1, max=100)
-    ] = 2.5,
+    droplet_nl: Annotated[float, _option(HOW_MUCH, "25 for an Echo 525.", min=0.1, max=100)] = 2.5,
     max_solvent_pct: Annotated[
         float, _option(HOW_MUCH, "The most that a transfer may be of a well.", min=0.01, max=100)
     ] = 1,

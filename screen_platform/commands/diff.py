@@ -42,7 +42,9 @@ def show_differences(home: Home, before: str, after: str, output: str) -> None:
         write_csv(found.hits, sys.stdout.buffer)
     elif output == "json":
         tables = {"hits": found.hits} | found.parts
-        print(json.dumps({name.lower(): rows.to_dicts() for name, rows in tables.items()}, indent=1))
+        print(
+            json.dumps({name.lower(): rows.to_dicts() for name, rows in tables.items()}, indent=1)
+        )
     else:
         _print(found, before, after)
 

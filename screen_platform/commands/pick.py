@@ -43,7 +43,8 @@ def pick_hits(
     usual = results.settings.dispensing
     dosing = replace(
         dosing,
-        stock=dosing.stock or (typed_dose(usual.stock, "dispensing.stock") if usual.stock else None),
+        stock=dosing.stock
+        or (typed_dose(usual.stock, "dispensing.stock") if usual.stock else None),
         assay_volume_ul=dosing.assay_volume_ul or usual.assay_volume_ul,
     )
     picks = choose(results, choice, is_stamped=is_stamped)

@@ -50,7 +50,9 @@ def differences(before: Delivery, after: Delivery) -> Differences:
 
 
 def _unequal(what: str, before: dict[str, str], after: dict[str, str]) -> pl.DataFrame:
-    rows = [(k, before.get(k), after.get(k)) for k in before | after if before.get(k) != after.get(k)]
+    rows = [
+        (k, before.get(k), after.get(k)) for k in before | after if before.get(k) != after.get(k)
+    ]
     return pl.DataFrame(rows, dict.fromkeys([what, "before", "after"], pl.String), orient="row")
 
 
@@ -92,7 +94,9 @@ def _plates(screen: Delivery) -> dict[str, str]:
 def _decisions(before: Delivery, after: Delivery) -> pl.DataFrame:
     """Those that stand in only one."""
     then, now = (
-        screen.rows("decisions").filter(pl.col("revoked_by").is_null(), pl.col("action") != "revoke")
+        screen.rows("decisions").filter(
+            pl.col("revoked_by").is_null(), pl.col("action") != "revoke"
+        )
         for screen in (before, after)
     )
     return pl.concat(

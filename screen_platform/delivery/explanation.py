@@ -16,7 +16,10 @@ from screen_platform.screen.settings import Hits, Settings
 
 FURTHER_RESULTS = {
     # table: title, columns
-    "dose_response_metrics": ("Dose-response", "fit ic50_relation ic50 dose_min dose_max e_max flags"),
+    "dose_response_metrics": (
+        "Dose-response",
+        "fit ic50_relation ic50 dose_min dose_max e_max flags",
+    ),
     "gr_metrics": ("Growth rate", "fit gr50_relation gr50 dose_min dose_max gr_max flags"),
     "synergy_scores": ("Synergy", "call hsa bliss loewe zip flags"),
     "phenotype_distances": ("Morphology", "is_active m_dist mp_value n_wells note"),
@@ -63,7 +66,11 @@ def explain(screen: Delivery, question: Question) -> dict[str, pl.DataFrame]:
         },
         "Wells": _named(wells).select(
             *("plate", "well", "treatment", "role", *CONTEXT, "value", "blank", "baseline"),
-            *("normalised_to", "fold", *(hits["score_name"].unique().sort() if hits.height else ())),
+            *(
+                "normalised_to",
+                "fold",
+                *(hits["score_name"].unique().sort() if hits.height else ()),
+            ),
             *("source_file", "read_as", "note"),
         ),
         "Responses": _named(points).select(
@@ -101,7 +108,9 @@ def _asked(screen: Delivery, question: Question) -> dict[str, pl.DataFrame]:
         if typed:
             known = (value for rows in tables.values() if column in rows for value in rows[column])
             wanted = pl.col(column) == spelled_as_in(known, typed, column.replace("_", " "))
-            tables = {n: rows.filter(wanted) if column in rows else rows for n, rows in tables.items()}
+            tables = {
+                n: rows.filter(wanted) if column in rows else rows for n, rows in tables.items()
+            }
     at_dose = {name: holds_it(rows, question.dose) for name, rows in tables.items()}
     dosed = [name for name, rows in tables.items() if "dose" in rows and rows.height]
     if question.dose and not any(at_dose[name].height for name in dosed):
@@ -125,7 +134,11 @@ def _kept(rows: pl.DataFrame) -> set[str]:
 def _named(rows: pl.DataFrame) -> pl.DataFrame:
     """In order, with drugs and doses in one column."""
     order = [name for name in ("changed_at", *CONDITION, "plate", "well") if name in rows]
-    name = treatment_name() if "dose" in rows else joined(pl.col(n for n in NAMES if n in rows), separator=" + ")
+    name = (
+        treatment_name()
+        if "dose" in rows
+        else joined(pl.col(n for n in NAMES if n in rows), separator=" + ")
+    )
     return rows.sort(order, maintain_order=True).with_columns(treatment=name)
 
 
@@ -211,7 +224,9 @@ def _decisions(screen: Delivery, plates: set[str]) -> pl.DataFrame:
     """Any on its plates, for a masked control changes every fold beside it."""
     return (
         screen.rows("decisions")
-        .filter(pl.col("plate").is_null() | pl.any_horizontal(pl.col("plate", "value").is_in(plates)))
+        .filter(
+            pl.col("plate").is_null() | pl.any_horizontal(pl.col("plate", "value").is_in(plates))
+        )
         .drop("screen")
     )
 

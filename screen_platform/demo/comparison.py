@@ -81,7 +81,9 @@ def simulate_proteomics(folder: Path, *, seed: int = 11) -> None:
     proteins = pl.DataFrame(2**levels, GENES, orient="row").fill_nan(None)
     tables = {
         "proteins.csv": proteins.insert_column(0, lines["id"]),
-        "cell_lines.csv": lines.with_columns(pl.when(is_labelled).then(pl.col("subtype", "drug_auc"))),
+        "cell_lines.csv": lines.with_columns(
+            pl.when(is_labelled).then(pl.col("subtype", "drug_auc"))
+        ),
         "planted.csv": pl.DataFrame(planted, ["what", "effect"], orient="row"),
     }
     _write(folder, PROTEIN_SETTINGS, tables)

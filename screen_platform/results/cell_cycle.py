@@ -73,7 +73,8 @@ def _on_fractions(wells: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
     drifted = wells.filter(pl.col("flags").str.contains(DRIFTED), ~pl.col("is_masked"))
     for plate, names in drifted.group_by("plate", maintain_order=True).agg("well").rows():
         message = (
-            f"the DNA peaks of {counted(len(names), 'well')} have drifted from the controls', which "
+            f"the DNA peaks of {counted(len(names), 'well')} have drifted from the "
+            "controls', which "
             f"distorts the fractions: {listing(names)}. Mask those whose staining is at fault."
         )
         yield Problem(message, plate=plate, severity="warning")

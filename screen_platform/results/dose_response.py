@@ -21,7 +21,9 @@ GROUP = "dose_response"
 
 def _on_points(points: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
     if not points["treatment"].count():
-        yield Problem("no row of the responses has a drug at a dose above 0. Check the dose column.")
+        yield Problem(
+            "no row of the responses has a drug at a dose above 0. Check the dose column."
+        )
     if drugs := points.filter(reason=NO_DOSE)["treatment"].to_list():
         message = (
             f"{counted(len(drugs), 'row')} left out, as a drug has no dose: "

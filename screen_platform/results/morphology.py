@@ -202,7 +202,10 @@ def _mechanism_column(wells: pl.DataFrame, morphology: Morphology) -> str | None
 def _headline(rows: pl.DataFrame) -> str:
     if not rows["is_active"].count():
         return f"M-dist for {rows['m_dist'].count():,} of {counted(rows.height, 'treatment')}"
-    return f"{rows['is_active'].sum():,} of {counted(rows['is_active'].count(), 'replicated treatment')} active"
+    return (
+        f"{rows['is_active'].sum():,} of "
+        f"{counted(rows['is_active'].count(), 'replicated treatment')} active"
+    )
 
 
 @result(

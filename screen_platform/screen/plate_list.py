@@ -64,9 +64,7 @@ def read_plate_list(files: list[InputFile], settings: Settings, findings: Findin
             is_per_file = (pl.col(name).n_unique().over("plate") > 1) | (name == "readout")
             is_per_file &= pl.col(name).n_unique().over("file") == 1
             for file, text in rows.filter(is_per_file).select("file", name).drop_nulls().rows():
-                constants[_spelled(file)][name] = (
-                    f"{float(text):.8f}" if name == "time_h" else text
-                )
+                constants[_spelled(file)][name] = f"{float(text):.8f}" if name == "time_h" else text
             rows = rows.with_columns(pl.when(~is_per_file).then(name).alias(name))
         rows = rows.drop("readout", strict=False)
     # A plate may be listed once per file, but not with two descriptions.

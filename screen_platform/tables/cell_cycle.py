@@ -75,7 +75,8 @@ CELL_CYCLE_FRACTIONS = table(
     | {
         "n_without_dna": count("Cells left out because their DNA value is missing."),
         "stain_drift": number(
-            "How far its peaks lie from the controls', as a fraction. Null with under 50 cells or no clear peak."
+            "How far its peaks lie from the controls', as a fraction. "
+            "Null with under 50 cells or no clear peak."
         ),
         "is_masked": boolean("A masked well enters neither the gates nor the shifts."),
         "flags": text("Stain drift, or why there are no fractions."),

@@ -122,7 +122,8 @@ PHENOTYPE_DISTANCES = table(
             required=False,
         ),
         "nearest_treatment": text(
-            "The most similar treatment of another compound, by cosine; an annotated one if there are any."
+            "The most similar treatment of another compound, by cosine; "
+            "an annotated one if there are any."
         ),
         "nearest_mechanism": text("The annotated mechanism of nearest_treatment."),
         "is_mechanism_matched": boolean(

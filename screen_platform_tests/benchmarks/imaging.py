@@ -23,7 +23,12 @@ COMPARISONS = {
     "aggregate": ("aggregate", "pycytominer", 2, lambda p: inputs.joined_cells(p, 100_000, 1500)),
     "csv": ("ingest", "CytoTable", 10, lambda p: inputs.cellprofiler(p, "csv", 24, 100, 1500)),
     "sites": ("ingest", "CytoTable", 10, lambda p: inputs.cellprofiler(p, "sites", 8, 100, 1500)),
-    "sqlite": ("ingest", "CytoTable", 10, lambda p: inputs.cellprofiler(p, "sqlite", 24, 100, 1500)),
+    "sqlite": (
+        "ingest",
+        "CytoTable",
+        10,
+        lambda p: inputs.cellprofiler(p, "sqlite", 24, 100, 1500),
+    ),
     "map": ("precision", "copairs", 30, lambda p: inputs.profiles(p, 12, 384, 32, 500)),
     "mp_value": ("mp_value", "plain loop", 50, lambda p: inputs.profiles(p, 3, 106, 6, 450)),
 }
@@ -59,7 +64,9 @@ def main():
     for name in arguments.names or COMPARISONS:
         with tempfile.TemporaryDirectory() as folder:
             if name in ALONE:
-                found = measure(sys.executable, "ours", "ingest", ALONE[name](Path(folder, name)), 1)
+                found = measure(
+                    sys.executable, "ours", "ingest", ALONE[name](Path(folder, name)), 1
+                )
                 print(f"{name}: {describe('ours', found)} (target 2,048 MB)", flush=True)
                 continue
             task, peer, target, simulate = COMPARISONS[name]

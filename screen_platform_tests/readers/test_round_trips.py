@@ -111,7 +111,9 @@ def test_echo_reports_come_back(tmp_path_factory, plate, saved_as):
     ]
     report = writers.echo(halves * 2, columns=writers.ECHO_COLUMNS + further)
 
-    _, rows, problems = read(save(tmp_path_factory.mktemp("map") / "a.csv", report, **saved_as), by_well=True)
+    _, rows, problems = read(
+        save(tmp_path_factory.mktemp("map") / "a.csv", report, **saved_as), by_well=True
+    )
 
     assert (problems, set(rows["plate"])) == ([], {"1E5"})
     assert doses_in(rows) == {well: drugs for well, drugs in by_name(plate).items() if drugs}

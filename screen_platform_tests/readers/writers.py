@@ -88,7 +88,11 @@ def bmg_plate_view(run):
         for channel in run.channels:
             yield [f"Raw Data ({channel})"]
             for cycle, minute in enumerate(run.minutes, 1):
-                yield [] if minute is None else [f"Cycle {cycle} ({minute // 60} h {minute % 60} min)"]
+                yield (
+                    []
+                    if minute is None
+                    else [f"Cycle {cycle} ({minute // 60} h {minute % 60} min)"]
+                )
                 yield from [*run.labelled(plate, channel, minute, letters=BMG_ROWS), []]
 
 
@@ -163,13 +167,18 @@ def icontrol(run, layout="grid"):
             lines = [run.line(plate, channel, minute) for minute in run.minutes]
             wells = list(zip(run.wells, zip(*lines, strict=True), strict=True))
             if layout == "grid":
-                yield from [["", "Temperature: 21.7 °C"], *run.labelled(plate, channel, corner="<>")]
+                yield from [
+                    ["", "Temperature: 21.7 °C"],
+                    *run.labelled(plate, channel, corner="<>"),
+                ]
             elif layout == "list":
                 yield ["Well", "Mean", "StDev", "1;2"]
                 yield from ([well, *cells, "0", "7"] for well, cells in wells)
             elif layout == "wells across":
                 yield ["Cycle Nr.", "Time [s]", "Temp. [°C]", *run.wells]
-                yield from ([c, s, "37", *v] for c, s, v in zip(cycles, seconds, lines, strict=True))
+                yield from (
+                    [c, s, "37", *v] for c, s, v in zip(cycles, seconds, lines, strict=True)
+                )
             elif layout == "wells down":
                 yield from [["Cycle Nr.", *cycles], ["Time [s]", *seconds], ["Temp. [°C]", *cycles]]
                 yield from ([well, *cells] for well, cells in wells)
@@ -251,7 +260,12 @@ def metaxpress(run, is_numbered=True):
 
 def plain_grids(run):
     for plate, channel in product(run.plates, run.channels):
-        yield from [["Plate", plate], ["Readout", f"OD{channel}"], *run.labelled(plate, channel), []]
+        yield from [
+            ["Plate", plate],
+            ["Readout", f"OD{channel}"],
+            *run.labelled(plate, channel),
+            [],
+        ]
 
 
 def plain_table(run):
@@ -295,7 +309,9 @@ LAYOUTS = {
     "opera grid": Layout("Opera", opera),
     "opera table": Layout("Opera", partial(opera, is_table=True), most_plates=1),
     "arrayscan": Layout("ArrayScan", arrayscan),
-    "arrayscan from 0": Layout("ArrayScan", partial(arrayscan, names=("Row", "Col", "UPD"), first=0)),
+    "arrayscan from 0": Layout(
+        "ArrayScan", partial(arrayscan, names=("Row", "Col", "UPD"), first=0)
+    ),
     "incucyte": Layout("Incucyte", incucyte, KINETIC),
     "metaxpress numbered": Layout("MetaXpress", metaxpress),
     "metaxpress features": Layout("MetaXpress", partial(metaxpress, is_numbered=False)),
@@ -321,7 +337,8 @@ def d300(wells):
     """From {plate: {(row, column): {drug: µM}}}. Odd wells take a diluted stock."""
     drugs = sorted({drug for plate in wells.values() for well in plate.values() for drug in well})
     fluids = "".join(
-        f'<Fluid ID="{2 * i}"><Name>{drug}</Name><ConcentrationUnit>mM</ConcentrationUnit></Fluid>\n'
+        "<Fluid "
+        f'ID="{2 * i}"><Name>{drug}</Name><ConcentrationUnit>mM</ConcentrationUnit></Fluid>\n'
         f'<Fluid ID="{2 * i + 1}"><Name>{drug} - 1:100</Name><RootFluidID>{2 * i}</RootFluidID>'
         "<ConcentrationUnit>mM</ConcentrationUnit></Fluid>\n"
         for i, drug in enumerate(drugs)

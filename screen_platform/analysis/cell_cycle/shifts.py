@@ -9,7 +9,8 @@ from screen_platform.analysis.imaging import CONTROL_GROUP, IMAGED_CONDITION, ag
 
 
 def treatment_shifts(wells: pl.DataFrame, annotation: Sequence[str] = ()) -> pl.DataFrame:
-    """Each well is compared with the pooled control cells of its own plate, and weighs as its cells.
+    """Each well is compared with the pooled control cells of its own plate, and weighs as its
+    cells.
 
     A treatment without a gated, unmasked well keeps its row, with nulls.
     """

@@ -13,7 +13,8 @@ SINGULAR = 1e-11
 
 @compiled
 def random_subsets(uniforms: Floats, total: int) -> Indices:
-    """For each row of uniform numbers, as many different ascending numbers below `total` (Floyd)."""
+    """For each row of uniform numbers, as many different ascending numbers below `total`
+    (Floyd)."""
     count, size = uniforms.shape
     subsets = np.empty((count, size), np.intp)
     taken_in = np.full(total, -1, np.intp)

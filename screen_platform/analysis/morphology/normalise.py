@@ -55,7 +55,8 @@ def without_position_effects(
 
 
 def without_cell_count(scores: Floats, counts: Floats, groups: Indices, is_control: Mask) -> Floats:
-    """Each feature less its least-squares trend with log cell count, which is 0 at the controls'."""
+    """Each feature less its least-squares trend with log cell count, which is 0 at the
+    controls'."""
     logs = np.log2(counts[:, None] + 1)
     change = without_gaps(logs - robust_z(logs, groups, is_control).centre[groups])
     spread = np.where(np.isnan(scores), 0.0, change)

@@ -93,7 +93,8 @@ def as_matrix(lists: pl.Series) -> Floats:
 def stack_plates(
     wells: pl.DataFrame, column: str, scales: pl.DataFrame, features: Sequence[str]
 ) -> Floats:
-    """The list `column` of wells from many plates, whose features may differ, as wells by `features`."""
+    """The list `column` of wells from many plates, whose features may differ, as wells by
+    `features`."""
     at = {feature: position for position, feature in enumerate(features)}
     listed = scales.group_by("plate").agg(pl.col("feature").unique(maintain_order=True))
     of_plate = dict(listed.rows())

@@ -61,7 +61,8 @@ def mechanism_precision(scores: Floats, mechanisms: Indices, compounds: Indices)
 
 
 def nearest_other_compound(scores: Floats, compounds: Indices, is_eligible: Mask) -> Indices:
-    """The row of each profile's most similar eligible one of another compound; -1 if there is none."""
+    """The row of each profile's most similar eligible one of another compound; -1 if there is
+    none."""
     unit = unit_rows(scores)
     nearest = np.empty(len(unit), np.intp)
     for start in range(0, len(unit), BLOCK):

@@ -1,4 +1,5 @@
-"""Mean average precision of a screen's treatments and mechanisms, within each cell line and time."""
+"""Mean average precision of a screen's treatments and mechanisms, within each cell line and
+time."""
 
 import numpy as np
 import polars as pl
@@ -42,7 +43,8 @@ def _mechanisms(rows: pl.DataFrame, column: str) -> Indices:
 
 
 def nearest_neighbours(treatments: Profiles, column: str | None) -> pl.DataFrame:
-    """Each treatment's most similar one of another compound; an annotated one, where there are any."""
+    """Each treatment's most similar one of another compound; an annotated one, where there are
+    any."""
     rows = treatments.rows
     compounds = group_numbers(rows, COMPOUND)
     mechanisms = _mechanisms(rows, column) if column else np.full(rows.height, -1)

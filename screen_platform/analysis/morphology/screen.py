@@ -115,7 +115,8 @@ def describe_treatments(wells: pl.DataFrame, annotation: Sequence[str]) -> pl.Da
 def every_treatment(
     figures: pl.DataFrame, wells: pl.DataFrame, annotation: Sequence[str]
 ) -> pl.DataFrame:
-    """Adds the cell count, and a row for each treatment that has no usable well, as when it kills."""
+    """Adds the cell count, and a row for each treatment that has no usable well, as when it
+    kills."""
     count = pl.when(~pl.col("is_masked")).then("value")
     baseline = count.filter("is_reference").median().over(CONTROL_GROUP)
     treated = wells.with_columns(_fold=count / pl.when(baseline > 0).then(baseline)).filter(

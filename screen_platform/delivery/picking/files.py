@@ -15,7 +15,9 @@ from screen_platform.delivery.spreadsheets import guarded, write_csv
 from screen_platform.problems import counted, listing
 from screen_platform.screen.settings_file import FILE_NAME
 
-HEADING = "# A follow-up. Most of its samples may be active, so it is scored against its negatives.\n"
+HEADING = (
+    "# A follow-up. Most of its samples may be active, so it is scored against its negatives.\n"
+)
 
 
 def write_follow_up(plan: FollowUp, path: Path) -> None:

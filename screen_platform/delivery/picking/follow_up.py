@@ -75,7 +75,12 @@ def _plate_list(
     prefix = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_") or "plate"
     copies = product(cell_lines(hits, choice), range(1, plating.replicates + 1), layouts)
     rows = [(f"{prefix}_{n:02}", layout, *rest) for n, (*rest, layout) in enumerate(copies, 1)]
-    schema = {"plate": pl.String, "layout": pl.String, "cell_line": pl.String, "replicate": pl.Int64}
+    schema = {
+        "plate": pl.String,
+        "layout": pl.String,
+        "cell_line": pl.String,
+        "replicate": pl.Int64,
+    }
     times = hits["time_h"].unique()
     return pl.DataFrame(rows, schema, orient="row").with_columns(
         time_h=pl.lit(times.item() if len(times) == 1 else None, pl.Float64)
@@ -122,7 +127,8 @@ def library(plan: FollowUp) -> pl.DataFrame:
     """So that the follow-up's hits can be picked in turn."""
     picks = dict.fromkeys(portion.pick for *_, portion in plan.placed)
     rows = [
-        (p.treatment, p.gene, p.source_plate, p.source_well, p.stock and str(p.stock)) for p in picks
+        (p.treatment, p.gene, p.source_plate, p.source_well, p.stock and str(p.stock))
+        for p in picks
     ]
     columns = ["treatment", "gene", "source_plate", "source_well", "stock"]
     return pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")

@@ -71,7 +71,9 @@ def transfer_lists(
 
 def echo_table(transfers: Sequence[Transfer]) -> pl.DataFrame:
     """Wells as B7, and all transfers between two plates together, so that each is loaded once."""
-    ordered = sorted(transfers, key=lambda t: (natural_order(t.source_plate), natural_order(t.plate)))
+    ordered = sorted(
+        transfers, key=lambda t: (natural_order(t.source_plate), natural_order(t.plate))
+    )
     return pl.DataFrame(ordered, HEADERS, orient="row").with_columns(
         pl.col("Source Well", "Destination Well").str.replace(r"([A-Z])0", "$1"),
         pl.col("Transfer Volume").cast(pl.Float64).round(6).cast(pl.String).str.strip_suffix(".0"),

@@ -44,7 +44,9 @@ def _check(picks: Sequence[Pick], dosing: Dosing) -> None:
     if volume and dosing.doses:
         message = "give either --volume-nl or --doses."
     elif volume and not isclose(_whole_droplets(volume, dosing), volume):
-        message = f"--volume-nl: {volume:g} is not a whole number of {dosing.droplet_nl:g} nL drops."
+        message = (
+            f"--volume-nl: {volume:g} is not a whole number of {dosing.droplet_nl:g} nL drops."
+        )
     elif volume and volume > _most_nl(dosing):
         message = f"--volume-nl: {_too_much(volume, dosing)}"
     elif any(dose.unit is None for dose in (*dosing.doses, dosing.stock) if dose):
@@ -102,7 +104,9 @@ def _at_dose(pick: Pick, dose: Dose | None, dosing: Dosing) -> Portion:
 def _dilutions(dosing: Dosing) -> list[float]:
     """As near to the usual ones as whole droplets come."""
     total_nl = 1000 * INTERMEDIATE_UL
-    stocks_nl = (_whole_droplets(total_nl / fold, dosing) or dosing.droplet_nl for fold in DILUTIONS)
+    stocks_nl = (
+        _whole_droplets(total_nl / fold, dosing) or dosing.droplet_nl for fold in DILUTIONS
+    )
     return [total_nl / stock_nl for stock_nl in stocks_nl]
 
 

@@ -73,7 +73,8 @@ def join_cells(objects: dict[str, Objects], file: str) -> dict[str, Indices]:
         if len(rows) == len(objects):
             return rows
     message = (
-        f"no Parent_ columns link {listing(list(objects))}, and equal numbers need not be one cell. "
+        f"no Parent_ columns link {listing(list(objects))}, "
+        "and equal numbers need not be one cell. "
         "Export those columns, or name one object under imaging.compartments."
     )
     raise InputError(Problem(message, file))

@@ -178,7 +178,9 @@ class TextTable:
                 with reading(self.name):
                     frame = (
                         chunk.scan([pl.String] * len(self.headers))
-                        .select(pl.col(str(p)).str.strip_chars().replace("", None) for p in positions)
+                        .select(
+                            pl.col(str(p)).str.strip_chars().replace("", None) for p in positions
+                        )
                         .collect()
                     )
                 frame.columns = list(columns)

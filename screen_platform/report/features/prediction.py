@@ -51,7 +51,9 @@ SCORES = Listing(
         "mtry": "mtry",
     },
 )
-PREDICTIONS = Listing("Predictions", ("predictions",), _predictions, headings={"tree_sd": "Tree SD"})
+PREDICTIONS = Listing(
+    "Predictions", ("predictions",), _predictions, headings={"tree_sd": "Tree SD"}
+)
 CONFUSION = Listing("Confusion matrix", ("prediction_confusion",))
 IMPORTANCE = Listing("Feature importance", ("feature_importance",))
 
@@ -59,7 +61,11 @@ IMPORTANCE = Listing("Feature importance", ("feature_importance",))
 def _prediction(delivery: Delivery) -> Content:
     details = ["n_groups", "fold_sd", "folds", "n_features", "mtry", "note"]
     return Content(
-        {"n_unlabelled": delivery.rows("predictions").filter(basis="unlabelled").n_unique("sample")},
+        {
+            "n_unlabelled": delivery.rows("predictions")
+            .filter(basis="unlabelled")
+            .n_unique("sample")
+        },
         {"confusion_cells": delivery.rows("prediction_confusion").drop("screen")}
         if delivery.has("prediction_confusion")
         else {},
@@ -89,7 +95,8 @@ def _methods(delivery: Delivery) -> dict[str, str]:
         chosen = f", and the choice of the {options.select} best features" * bool(options.select)
         text += (
             f" Models were compared by {scores['folds'].max()!s}-fold cross-validation with "
-            f"replicates kept together. Gap filling and scaling{chosen} were learnt within each fold."
+            "replicates kept together. "
+            f"Gap filling and scaling{chosen} were learnt within each fold."
         )
     return {"Prediction": text}
 

@@ -127,7 +127,9 @@ def _findings(delivery: Delivery) -> Iterator[Finding]:
         leaders = first.select(pl.format("{} ({})", "feature", "direction")).to_series()
         if len(leaders):
             over = counted(first["n_contrasts"][0], "contrast")
-            text = f"First over {over}: {listing(leaders.unique(maintain_order=True).to_list(), 4)}."
+            text = (
+                f"First over {over}: {listing(leaders.unique(maintain_order=True).to_list(), 4)}."
+            )
             yield Finding("info", text, "meta_analysis")
 
 

@@ -43,7 +43,8 @@ DNA_STAIN = r"(?:dapi|dna|hoechst)"
 TOTAL_DNA = [
     rf"^nucle\w*_IntegratedIntensity_(?!illum)\w*{DNA_STAIN}\w*$",
     r"dna[ _]?content$",
-    rf"^(integrated|total|sum)[ _]\w*{DNA_STAIN}$|{DNA_STAIN}[ _](integrated|total|sum)([ _]intensity)?$",
+    rf"^(integrated|total|sum)[ _]\w*{DNA_STAIN}$|{DNA_STAIN}[ _](integrated|total|sum)([ "
+    r"_]intensity)?$",
     rf"intensity nucleus {DNA_STAIN}.* sum$|^dna$",
 ]
 

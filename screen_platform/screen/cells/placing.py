@@ -13,7 +13,8 @@ from screen_platform.screen.wells import parse_wells
 
 
 def place_images(surveys: list[Survey], settings: Settings, findings: Findings) -> pl.DataFrame:
-    """A row per image, with its `_export` and its position `_at` there. Those in error are left out."""
+    """A row per image, with its `_export` and its position `_at` there. Those in error are left
+    out."""
     sizes = [survey.images.height for survey in surveys]
     of_export = pl.DataFrame(
         {

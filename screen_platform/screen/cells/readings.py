@@ -119,7 +119,8 @@ class ImagedWells:
             pl.col("well").unique(maintain_order=True), pl.col("_file").first()
         ).rows():
             message = (
-                f"{counted(len(names), 'well')} with no cells in the export, counted as 0: {listing(names)}. "
+                f"{counted(len(names), 'well')} with no cells in the export, "
+                f"counted as 0: {listing(names)}. "
                 "If they were not imaged, mask them or set imaging.absent_wells to missing."
             )
             findings.add(Problem(message, file, plate=plate, severity="warning"))
@@ -148,7 +149,9 @@ class ImagedWells:
         places = imaged.select(*IMAGED_WELL, "_reduction", "_at")
 
         def analysed(parts: list[pl.DataFrame]) -> pl.DataFrame:
-            rows = places.join(pl.concat(parts), on=["_reduction", "_at"], maintain_order="left_right")
+            rows = places.join(
+                pl.concat(parts), on=["_reduction", "_at"], maintain_order="left_right"
+            )
             return rows.drop("_reduction", "_at")
 
         frames = frames | {

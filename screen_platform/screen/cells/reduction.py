@@ -245,11 +245,15 @@ class _Pass:
             & pl.Series(wells_in_export[self.first_export] > 1),
         )
         dropped = pl.DataFrame(self.dropped, DROPPED, orient="row")
-        dropped = images.select("plate", "_at", "image")[dropped["_row"]].hstack(dropped.drop("_row"))
+        dropped = images.select("plate", "_at", "image")[dropped["_row"]].hstack(
+            dropped.drop("_row")
+        )
         self._report(dropped, surveys)
         return Reduction(
             wells=wells.drop("_lists_empty"),
-            images=images.filter(~pl.col("_is_profile")).drop(*IMAGED_WELL, "_is_profile", "lists_empty"),
+            images=images.filter(~pl.col("_is_profile")).drop(
+                *IMAGED_WELL, "_is_profile", "lists_empty"
+            ),
             dropped=dropped.drop("plate"),
             features=features,
             bookkeeping=list(self.bookkeeping),
@@ -270,7 +274,8 @@ class _Pass:
         unlisted = dropped.filter(reason=UNLISTED).group_by("plate", maintain_order=True)
         for plate, n in unlisted.agg(pl.col("n_objects").sum()).rows():
             message = (
-                f"the image table counts {counted(n, 'cell')} that the object table lacks. They are "
+                f"the image table counts {counted(n, 'cell')} that the object table "
+                "lacks. They are "
                 "in the cell counts but not in the profiles. Check that the export is whole."
             )
             self.findings.add(Problem(message, plate=plate, severity="warning"))

@@ -15,13 +15,15 @@ class Imaging(Section):
     focus: str | None = None
     """The image column that measures focus. By default the DNA channel's PowerLogLogSlope."""
     focus_iqr: PositiveFloat | None = 2.5
-    """Images this many interquartile ranges outside the plate's quartiles are dropped; null keeps them."""
+    """Images this many interquartile ranges outside the plate's quartiles are dropped; null keeps
+    them."""
     aggregate: Literal["median", "mean"] = "median"
     """How a well's cells become its profile."""
     hours_per_timepoint: PositiveFloat | None = None
     """Turns the Timepoint column of a time course into `time_h`."""
     absent_wells: Literal["auto", "zero", "missing"] = "auto"
-    """A mapped well that a table of cells does not mention: `auto` counts it as 0 if it lies among imaged wells."""
+    """A mapped well that a table of cells does not mention: `auto` counts it as 0 if it lies among
+    imaged wells."""
 
 
 class ManualPeak(Section):
@@ -51,7 +53,8 @@ class CellCycle(Section):
     peak_rule: Literal["auto", "highest"] = "auto"
     """`auto` finds the peak that has a 4N partner; `highest` takes the highest, whatever it is."""
     peak_2n: Annotated[list[ManualPeak], BeforeValidator(_as_peaks)] = []
-    """Peaks set by hand: a number, `{plate: number}`, or a list of `plate`, `cell_line` and `peak`."""
+    """Peaks set by hand: a number, `{plate: number}`, or a list of `plate`, `cell_line` and
+    `peak`."""
     min_control_cells: PositiveInt = 200
     """Gates from fewer control cells are flagged."""
     max_drift: PositiveFloat = 0.15
@@ -66,7 +69,8 @@ class CellCycle(Section):
 
 class Morphology(Section):
     min_cells: PositiveInt = 1
-    """Wells with fewer cells are left out of feature selection, treatment profiles and distances."""
+    """Wells with fewer cells are left out of feature selection, treatment profiles and
+    distances."""
     consensus: Literal["median", "modz"] = "median"
     """How replicate wells become a treatment's profile."""
     max_missing: float = Field(0.05, ge=0, le=1)
@@ -84,7 +88,8 @@ class Morphology(Section):
     sphering: bool = False
     """Whiten the reduced profiles on the negative controls."""
     sphering_regularisation: PositiveFloat | None = None
-    """Added to the controls' singular values. By default 5 times the root of their number less 1."""
+    """Added to the controls' singular values. By default 5 times the root of their number less
+    1."""
     distance_on: Literal["raw", "raw_row_scaled", "robust_z"] = "raw"
     """What M-dist is taken on. `raw_row_scaled` is the published code, and depends on units."""
     permutations: int = Field(1000, ge=99, le=100_000)

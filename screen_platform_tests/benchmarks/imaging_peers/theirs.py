@@ -99,7 +99,9 @@ def mp_value(path):
 
     def m_dist(scores, is_treated):
         treated, controls = scores[is_treated], scores[~is_treated]
-        pooled = (len(treated) * np.cov(treated.T) + len(controls) * np.cov(controls.T)) / len(scores)
+        pooled = (len(treated) * np.cov(treated.T) + len(controls) * np.cov(controls.T)) / len(
+            scores
+        )
         shift = treated.mean(axis=0) - controls.mean(axis=0)
         return np.sqrt(shift @ np.linalg.solve(pooled, shift))
 
