@@ -48,7 +48,7 @@ def damage(content, rng):
                 content[:at],
                 content[:at] + rng.choice(SCRAPS) + content[at + rng.choice([0, 1, 9]) :],
                 b"".join(lines[:line] + lines[line + rng.choice([1, 1, 5]) :]),
-                b"".join(lines[:line] + [rng.choice(lines)] + lines[line:]),
+                b"".join([*lines[:line], rng.choice(lines), *lines[line:]]),
                 b"".join(
                     [*lines[:line], lines[line][: rng.randrange(12)] + b"\n", *lines[line + 1 :]]
                 ),
