@@ -54,11 +54,17 @@ class Source(Section):
     """A file, folder or glob, with what is particular to those files."""
 
     path: str = Field(validation_alias=AliasChoices("path", "file"))
+    """Relative to screen.yaml. Also spelled `file`."""
     columns: ColumnMapping = {}
+    """Our name for each of their columns, by name or position."""
     constants: dict[OurColumn, str] = {}
+    """Columns that have one value throughout."""
     header: bool = True
+    """False for a table without a header row."""
     sheet: str | None = None
+    """The one sheet of a workbook to read."""
     plate_columns: Annotated[list[str], OneOrMany] = []
+    """Names or globs of the columns that each hold one plate."""
 
 
 Sources = Annotated[list[Annotated[Source, shorthand("path")]], OneOrMany]

@@ -1,0 +1,107 @@
+"""Writes docs/settings.md and docs/tables.md from the settings and the schemas: `make docs`."""
+
+import json
+from pathlib import Path
+
+from screen_platform.home_settings import HomeSettings
+from screen_platform.results import RESULTS
+from screen_platform.screen.settings_schema import settings_schema
+from screen_platform.tables import TABLES
+from screen_platform.tables.columns import sql_types
+from screen_platform.warehouse.models import load_models
+from screen_platform.warehouse.publish import create_tables, create_views
+from screen_platform.warehouse.sql import connect
+
+DOCS = Path(__file__).parents[1] / "docs"
+GENERATED = "<!-- Written by `make docs`. Edit the code that it describes. -->"
+
+
+def markdown_table(header, rows):
+    def line(cells):
+        return "| " + " | ".join(" ".join(c.split()).replace("|", "\\|") for c in cells) + " |"
+
+    return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])
+
+
+def found_in(field, key):
+    """The values of a key anywhere in a field's JSON Schema."""
+    nested = [*field.get("anyOf", []), field.get("items"), field.get("additionalProperties")]
+    inner = [value for part in nested if isinstance(part, dict) for value in found_in(part, key)]
+    return [field[key], *inner] if key in field else inner
+
+
+def key_table(properties):
+    rows = {}
+    for name, field in properties.items():
+        groups = dict.fromkeys(ref.rpartition("/")[2] for ref in found_in(field, "$ref"))
+        choices = dict.fromkeys(choice for values in found_in(field, "enum") for choice in values)
+        meaning = [
+            field.get("description", ""),
+            *([f"One of {', '.join(f'`{choice}`' for choice in choices)}."] if choices else []),
+            *(f"See [{group}](#{group.lower()})." for group in groups),
+        ]
+        default = field.get("default")
+        shown = "" if default in (None, [], {}) or groups else f"`{json.dumps(default)}`"
+        # Two spellings of one key share a row.
+        rows.setdefault((shown.replace('"', ""), " ".join(meaning)), []).append(f"`{name}`")
+    return markdown_table(
+        ["Key", "Default", "Meaning"], [(", ".join(names), *row) for row, names in rows.items()]
+    )
+
+
+def settings_page():
+    schema = json.loads(settings_schema())
+    parts = [
+        "# Settings",
+        "Every key is optional. Where a list is expected, one value will do.",
+        "## screen.yaml",
+        key_table(schema["properties"]),
+    ]
+    for name, group in schema["$defs"].items():
+        if "properties" in group:
+            parts += [f"### {name}", key_table(group["properties"])]
+    home = key_table(HomeSettings.model_json_schema()["properties"])
+    return [*parts, "## platform.yaml", "In the home. See [running a facility](running.md).", home]
+
+
+def tables_page():
+    parts = [
+        "# Data dictionary",
+        "Every table is in the `main` schema of `warehouse.duckdb`, is named as its Dagster asset, "
+        "and starts with `screen`. Null means undefined or not applicable, never 0. "
+        "The same descriptions are comments in DuckDB and the column view in Dagster.",
+        " · ".join(f"[{name}](#{name})" for name in (*TABLES, *load_models())),
+    ]
+    groups = {}
+    for name in TABLES:
+        groups.setdefault(RESULTS[name].group if name in RESULTS else "records", []).append(name)
+    for group, names in groups.items():
+        parts.append(f"## Group: {group}")
+        for schema in map(TABLES.get, names):
+            types = sql_types(schema)
+            rows = [(f"`{n}`", types[n], c.description) for n, c in schema.columns.items()][1:]
+            annotated = "" if schema.strict else " Your annotation columns follow these."
+            parts += [f"### {schema.name}", schema.description + annotated]
+            parts.append(markdown_table(["Column", "Type", "Meaning"], rows))
+    parts += ["## SQL models", "Columns that a model passes on keep their meaning."]
+    with connect() as database:
+        create_tables(database)
+        create_views(database, {})
+        for name, model in load_models().items():
+            columns = ", ".join(f"`{c}`" for c in database.table(name).columns)
+            parts += [f"### {name}", model.description, f"Columns: {columns}."]
+            if rows := [(f"`{column}`", text) for column, text in model.own_columns.items()]:
+                parts.append(markdown_table(["Column", "Meaning"], rows))
+    return parts
+
+
+def pages():
+    return {
+        DOCS / name: "\n\n".join([GENERATED, *parts]) + "\n"
+        for name, parts in (("settings.md", settings_page()), ("tables.md", tables_page()))
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
