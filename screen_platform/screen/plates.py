@@ -1,6 +1,7 @@
 """Read a screen's plates: their readings, what is in their wells, and where each stands."""
 
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,8 @@ class Circumstances:
     """Files that are still being written."""
     proposed: Sequence[Decision] = ()
     """Decisions to try out, after those on file."""
+    executor: Executor | None = None
+    """Reduces per-cell exports, a plate a task; by default, threads. Workers must see `cache`."""
 
 
 def load_plates(
