@@ -39,7 +39,7 @@ def _effects(rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Each mechanism moves its own features; the last few respond to nothing."""
     width = len(OBJECTS) * len(MEASUREMENTS)
     responding = rng.permutation(width)[:28]
-    effects = {}
+    effects: dict[str, np.ndarray] = {}
     for compounds in MECHANISMS.values():
         shared = np.zeros(width)
         shared[rng.choice(responding, 14, replace=False)] = rng.choice([-1, 1], 14) * rng.uniform(
@@ -60,20 +60,14 @@ def _write_plate(
     level = np.tile(np.r_[900.0, [0.5] * (len(MEASUREMENTS) - 1)], len(OBJECTS)) * rng.lognormal(
         0, 0.02, width
     )
-    images, cells = [], []
+    images: list[tuple] = []
+    cells = []
     for well, treatment in layout.items():
         centre = effects.get(treatment, 0) + rng.normal(0, 0.02, width) + rng.normal(0, 0.015)
+        density = 16 if treatment in effects else 22
         for site in range(1, FIELDS + 1):
             is_blurred = (plate, well, site) in BLURRED
-            usual = (
-                4
-                if is_blurred
-                else 0
-                if treatment == KILLER
-                else 16
-                if treatment in effects
-                else 22
-            )
+            usual = 4 if is_blurred else 0 if treatment == KILLER else density
             n_cells = rng.poisson(usual) + is_blurred
             focus = -2.9 if is_blurred else -2.1 + 0.1 * (rng.beta(4, 4) - 0.5) if n_cells else -1.2
             images.append((len(images) + 1, plate, well, site, focus, n_cells, n_cells, n_cells))
@@ -126,8 +120,8 @@ def simulate(folder: Path) -> None:
     pl.DataFrame(rows, ["plate", "well", "treatment"], orient="row").write_csv(
         folder / "plate_maps/maps.csv"
     )
-    annotated = [(name, moa) for moa, compounds in MECHANISMS.items() for name in compounds]
-    annotated += [(name, None) for name in (KILLER, *INACTIVE)]
+    moa_of = {name: moa for moa, compounds in MECHANISMS.items() for name in compounds}
+    annotated = [(name, moa_of.get(name)) for name in (*effects, KILLER, *INACTIVE)]
     pl.DataFrame(annotated, ["treatment", "moa"], orient="row").write_csv(folder / "library.csv")
     (folder / "screen.yaml").write_text(SETTINGS)
 

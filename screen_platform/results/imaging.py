@@ -22,9 +22,8 @@ def _on_images(images: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
 
 
 def _headline(images: pl.DataFrame) -> str:
-    empty = (images["reason"] == NO_CELLS).sum()
-    blurred = images.height - images["is_kept"].sum() - empty
-    return f"{images['is_kept'].sum():,} kept, {blurred:,} out of focus, {empty:,} without cells"
+    kept, empty = images.filter("is_kept").height, images.filter(reason=NO_CELLS).height
+    return f"{kept:,} kept, {images.height - kept - empty:,} out of focus, {empty:,} without cells"
 
 
 @result(

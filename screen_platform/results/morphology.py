@@ -118,7 +118,7 @@ def _on_features(features: pl.DataFrame, settings: Settings) -> Iterator[Problem
             f"no morphology feature is usable, mostly for {commonest}. See morphology_features."
         )
         yield Problem(message, severity="warning")
-    elif note := features["note"].drop_nulls().first():
+    elif note := features["note"][0]:
         yield Problem(f"Morphology: {note}.", severity="info")
 
 

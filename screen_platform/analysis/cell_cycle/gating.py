@@ -87,7 +87,9 @@ def gate_wells(
         anchor = _folded_mode(controls / peak) or 1.0
         rows = rows.with_columns(
             *(pl.Series(f"n_{phase}", counts[:, i]) for i, phase in enumerate(PHASES)),
-            stain_drift=pl.Series([_drift(dna / (anchor * peak)) for dna in wells], dtype=float),
+            stain_drift=pl.Series(
+                [_drift(dna / (anchor * peak)) for dna in wells], dtype=pl.Float64
+            ),
         )
     n_cells = pl.col("n_cells")
     rows = rows.with_columns(

@@ -19,14 +19,14 @@ def normalise_plate(
 
     A well with a `note` enters nothing further.
     """
-    plate = plate.keep(~np.isnan(plate.values).all(axis=0))
+    plate = plate.keep(np.isfinite(plate.values).sum(axis=0) > 0)
     values, n_cells = plate.values, pl.col("n_cells")
     rows = plate.rows.with_columns(
         note=pl.when("is_masked")
         .then(pl.lit("masked"))
         .when(pl.col("role").is_in(["empty", "blank"]))
         .then(pl.format("{} well", "role"))
-        .when(pl.Series(np.isnan(values).all(axis=1)))
+        .when(pl.Series(np.isfinite(values).sum(axis=1) == 0))
         .then(pl.lit("no cells in a kept image"))
         .when(n_cells < min_cells)
         .then(pl.lit(f"fewer than {min_cells} cells"))
@@ -43,9 +43,9 @@ def normalise_plate(
             .to_numpy()
         )
         row, column = rows["row"].to_numpy() - 1, rows["col"].to_numpy() - 1
-        for wells in members(groups):
-            values[wells] = without_position_effects(
-                values[wells], row[wells], column[wells], is_fitted[wells]
+        for own in members(groups):
+            values[own] = without_position_effects(
+                values[own], row[own], column[own], is_fitted[own]
             )
     found = robust_z(values, groups, rows["_is_control"].to_numpy())
     found.robust_z[rows["is_masked"].to_numpy()] = np.nan
@@ -58,7 +58,7 @@ def normalise_plate(
         ),
     )
     n_groups, n_features = found.centre.shape
-    firsts = np.repeat([wells[0] for wells in members(groups)], n_features)
+    firsts = np.repeat([own[0] for own in members(groups)], n_features)
     scales = rows.select(*CONTROL_GROUP, "n_control_wells")[firsts].with_columns(
         feature=pl.Series(plate.features * n_groups, dtype=pl.String),
         position=np.tile(np.arange(1, n_features + 1), n_groups),

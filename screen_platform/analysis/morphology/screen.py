@@ -164,10 +164,10 @@ def profile_screen(
     if regress_cell_count:
         corrected: Floats = np.empty_like(scores.values)
         counts, is_control = rows["cell_count"].to_numpy(), rows["is_reference"].to_numpy()
-        for wells in members(group_numbers(rows, CONTEXT)):
-            plates = group_numbers(rows[wells], CONTROL_GROUP)
-            corrected[wells] = without_cell_count(
-                scores.values[wells], counts[wells], plates, is_control[wells]
+        for own in members(group_numbers(rows, CONTEXT)):
+            plates = group_numbers(rows[own], CONTROL_GROUP)
+            corrected[own] = without_cell_count(
+                scores.values[own], counts[own], plates, is_control[own]
             )
         scores = replace(scores, values=corrected)
     treatments = treatment_numbers(rows)

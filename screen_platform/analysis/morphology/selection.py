@@ -146,4 +146,4 @@ def failures(by_feature: Floats, limits: Limits) -> tuple[Mask, Mask, Mask, Mask
 def redundant(r: Floats, most: float) -> Mask:
     """Of every pair that correlates above `most`, the one that is more like all the others."""
     rank = np.argsort(np.argsort(np.nansum(np.abs(r), axis=1), kind="stable"))
-    return ((r > most) & (rank[:, None] > rank)).any(axis=1)
+    return np.asarray(((r > most) & (rank[:, None] > rank)).any(axis=1))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
@@ -13,6 +14,7 @@ from screen_platform.readers.cells.text_tables import TextTable, open_bytes
 IMAGE_KEYS = ("TableNumber", "ImageNumber")
 STANDARD_OBJECTS = {"cells?": "cell", "cytoplasms?": "cyto", "nucle(i|us)": "nuc"}
 """Each object's exact name, and else the fragment by which it is known."""
+OpenText = Callable[[], TextTable]
 COUNT = re.compile(r"(?i)(?:image_)?count_(.+)")
 
 
@@ -55,21 +57,13 @@ class Export:
     """What names its plate if nothing else does."""
     paths: list[Path]
     open: Callable[[], Tables] = field(compare=False)
+    """Never a closure, so that an export can be sent to another process."""
     is_certain: bool = True
     """False for a text table that may yet prove to be an ordinary one of wells."""
 
 
-def find_exports(
-    files: dict[Path, str], has_well: Callable[[Path, list[str]], bool], decimal: str
-) -> Iterator[Export]:
+def find_exports(files: dict[Path, str], text: dict[Path, OpenText]) -> Iterator[Export]:
     """`files` gives the name to show for each. Those that are no export are passed over."""
-
-    def text(path: Path) -> TextTable:
-        def is_header(cells: list[str]) -> bool:
-            return len(cells) > 1 and ("ImageNumber" in cells or has_well(path, cells))
-
-        return TextTable(path, files[path], is_header, decimal)
-
     by_folder = defaultdict(list)
     for path in files:
         by_folder[path.parent].append(path)
@@ -80,7 +74,7 @@ def find_exports(
                 if export := _binary_export(path, files[path]):
                     yield export
                 else:
-                    headers[path] = text(path).headers
+                    headers[path] = text[path]().headers
             except InputError:
                 headers[path] = []
         yield from _text_exports(headers, files, text)
@@ -94,18 +88,27 @@ def _binary_export(path: Path, name: str) -> Export | None:
     with reading(name), open_bytes(path) as file:
         magic = file.read(16)
     if magic == b"SQLite format 3\0":
-        return Export(name, stem_of(path), [path], lambda: _database_tables(Database(path, name)))
+        return Export(name, stem_of(path), [path], partial(_database_tables, path, name))
     if magic.startswith(b"PAR1"):
-        return Export(name, stem_of(path), [path], lambda: _whole_cells(ParquetTable(path, name)))
+        table = partial(ParquetTable, path, name)
+        return Export(name, stem_of(path), [path], partial(_whole_cells, table))
     return None
 
 
-def _whole_cells(table: WideTable) -> Tables:
+def _folder_tables(images: OpenText | None, objects: dict[str, OpenText]) -> Tables:
+    opened = {name: open_table() for name, open_table in objects.items()}
+    parts = [Compartment(name, table, table.headers) for name, table in opened.items()]
+    return Tables(images() if images else None, parts)
+
+
+def _whole_cells(open_table: Callable[[], WideTable]) -> Tables:
+    table = open_table()
     return Tables(None, [Compartment("", table, table.headers)])
 
 
-def _database_tables(database: Database) -> Tables:
+def _database_tables(path: Path, file: str) -> Tables:
     """CellProfiler's `Per_Image` and `Per_Cells`, or cytominer's `Image` and `Cells`."""
+    database = Database(path, file)
     tables = {
         re.sub(r"(?i)^(.*_)?per_", "", name): table
         for name, table in database.tables().items()
@@ -128,7 +131,7 @@ def _database_tables(database: Database) -> Tables:
 
 
 def _text_exports(
-    headers: dict[Path, list[str]], names: dict[Path, str], text: Callable[[Path], TextTable]
+    headers: dict[Path, list[str]], names: dict[Path, str], text: dict[Path, OpenText]
 ) -> Iterator[Export]:
     """CellProfiler writes a file for images and one per object, all with one prefix."""
     numbered = [path for path, found in headers.items() if "ImageNumber" in found]
@@ -144,11 +147,8 @@ def _text_exports(
     def folder_export(
         image: Path | None, prefix: str, parts: list[Path], rest: list[Path]
     ) -> Export:
-        def tables() -> Tables:
-            opened = {stem_of(path).removeprefix(prefix): text(path) for path in parts}
-            found = [Compartment(name, table, table.headers) for name, table in opened.items()]
-            return Tables(text(image) if image else None, found)
-
+        of_object = {stem_of(path).removeprefix(prefix): text[path] for path in parts}
+        tables = partial(_folder_tables, text[image] if image else None, of_object)
         paths = [*filter(None, [image]), *parts, *rest]
         for path in paths:
             del left[path]
@@ -172,7 +172,7 @@ def _text_exports(
             yield folder_export(None, shared, related, [])
     for path, found in left.items():
         if found:
-            opened = lambda path=path: _whole_cells(text(path))  # noqa: E731
+            opened = partial(_whole_cells, text[path])
             yield Export(names[path], stem_of(path), [path], opened, is_certain=False)
 
 

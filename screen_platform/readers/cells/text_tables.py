@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class _Chunk:
         rows = [row.split(self.separator, max(positions) + 1) for row in self.rows]
         return [[row[position] for row in rows] for position in positions]
 
-    def scan(self, types: list[type[pl.DataType]]) -> pl.LazyFrame:
+    def scan(self, types: Sequence[type[pl.DataType]]) -> pl.LazyFrame:
         return pl.scan_csv(
             "\n".join(self.rows).encode(),
             has_header=False,
@@ -74,7 +75,9 @@ class TextTable:
                 self._separator = max(GAP + SEPARATORS, key=line.count)
                 cells = [cell.strip() for cell in next(self._split([self._header]), [])]
                 if is_header(cells):
-                    self.headers, self.details = _distinct(cells), read_details(above)
+                    # A plate may be thousands of files with the same thousands of headers.
+                    self.headers = _distinct([*map(sys.intern, cells)])
+                    self.details = read_details(above)
                     break
                 above.append(GAP.join(cells))
         self._header_line = len(above) + 1

@@ -39,7 +39,8 @@ def read_cells(
 
     exports = list(locate_exports(files, settings, plate_list, known))
     paths, arriving = {file.path for file in settled}, set(circumstances.arriving)
-    return load_exports(exports, paths, arriving, settings, known, findings, circumstances.cache)
+    cache, executor = circumstances.cache, circumstances.executor
+    return load_exports(exports, paths, arriving, settings, known, findings, cache, executor)
 
 
 def _shows_signs(file: InputFile) -> bool:

@@ -41,7 +41,8 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
 
 
 def save(reduction: Reduction, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     for name in FRAMES:
         getattr(reduction, name).write_ipc(folder / f"{name}.arrow", compression="lz4")
     for name in ARRAYS:
@@ -50,7 +51,7 @@ def save(reduction: Reduction, folder: Path) -> None:
         "features": reduction.features,
         "bookkeeping": reduction.bookkeeping,
         "problems": [asdict(problem) for problem in reduction.findings.problems],
-        "held_back": list(reduction.findings.held_back),
+        "held_back": reduction.findings.held_back,
     }
     # Written last, so that a folder with this file is whole.
     (folder / "about.json").write_text(json.dumps(about))
@@ -60,20 +61,16 @@ def load(folder: Path) -> Reduction | None:
     """None if it is absent or damaged. The arrays stay on disk until they are used."""
     try:
         about = json.loads((folder / "about.json").read_text())
-        frames = {name: pl.read_ipc((folder / f"{name}.arrow").read_bytes()) for name in FRAMES}
-        arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in ARRAYS}
+        wells, images, dropped = (pl.read_ipc((folder / f"{n}.arrow").read_bytes()) for n in FRAMES)
+        profiles, dna = (np.load(folder / f"{name}.npy", mmap_mode="r") for name in ARRAYS)
     except (OSError, ValueError, EOFError, pl.exceptions.PolarsError):
         return None
-    # What failed may read well next time, as a file on a share does.
-    if about["held_back"]:
-        return None
-    findings = Findings([Problem(**problem) for problem in about["problems"]])
+    findings = Findings(
+        [Problem(**problem) for problem in about["problems"]],
+        {plate: tuple(why) for plate, why in about["held_back"].items()},
+    )
     return Reduction(
-        **frames,
-        **arrays,
-        features=about["features"],
-        bookkeeping=about["bookkeeping"],
-        findings=findings,
+        wells, images, dropped, about["features"], about["bookkeeping"], profiles, dna, findings
     )
 
 
@@ -95,7 +92,7 @@ def plate_profiles(wells: pl.DataFrame) -> Profiles:
         parts.append((rows["index"].to_numpy(), columns, profiles[rows["_at"].to_numpy()]))
     values = np.full((wells.height, len(column_of)), np.nan)
     for positions, columns, profiles in parts:
-        values[np.ix_(positions, columns)] = profiles
+        values[positions[:, None], columns] = profiles
     return Profiles(wells, values, list(column_of))
 
 

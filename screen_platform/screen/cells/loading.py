@@ -1,26 +1,34 @@
 """Group the exports by plate, and reduce those groups that are not in the cache yet."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from screen_platform.problems import InputError, Problem
 from screen_platform.provenance import digest
-from screen_platform.readers.cells.exports import Export, find_exports
+from screen_platform.readers.cells.exports import Export, OpenText, find_exports
+from screen_platform.readers.cells.text_tables import TextTable
 from screen_platform.screen.cells import cache as reductions
-from screen_platform.screen.cells.catalogue import Catalogue, Contents
-from screen_platform.screen.cells.naming import has_well
+from screen_platform.screen.cells.catalogue import Catalogue
+from screen_platform.screen.cells.naming import HeaderTest
 from screen_platform.screen.cells.readings import ImagedWells
-from screen_platform.screen.cells.reduction import reduce_plates
 from screen_platform.screen.cells.survey import Located
+from screen_platform.screen.cells.tasks import Contents, reduce_exports
 from screen_platform.screen.files import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.identity import plate_from_name
 from screen_platform.screen.plate_list import PlateList
 from screen_platform.screen.settings import Settings
+
+NOT_SHARED = "a plate was reduced, but is not here. Give every worker the home under the same path."
+PLATES_AT_ONCE = 2
+"""Polars spreads one plate over the cores. A second fills the gaps; more would only take memory."""
 
 
 def load_exports(
@@ -31,14 +39,61 @@ def load_exports(
     known: Collection[str],
     findings: Findings,
     cache: Path | None,
+    executor: Executor | None = None,
 ) -> ImagedWells | None:
-    """A path that is neither `settled` nor `arriving` is an identical copy of another file."""
+    """A path that is neither `settled` nor `arriving` is an identical copy of another file.
+
+    Cells are read only by the functions of `tasks`, and all of those go through `executor`.
+    """
     root = cache / "cells" if cache else Path(reductions.scratch().name)
+    root.mkdir(parents=True, exist_ok=True)
     waiting = [one for one in exports if any(path in arriving for path in one.export.paths)]
     catalogue = Catalogue([one for one in exports if one not in waiting], settings, root)
-    contents = catalogue.contents()
-    if not contents and not waiting:
-        return None
+    with (
+        TemporaryDirectory(dir=root) as handover,
+        nullcontext(executor) if executor else ThreadPoolExecutor(PLATES_AT_ONCE) as workers,
+    ):
+        contents = catalogue.contents(workers, Path(handover))
+        if not contents and not waiting:
+            return None
+        _report_unread(catalogue, contents, waiting, known, findings)
+        owned = [*waiting, *(catalogue.exports[stamp] for stamp in contents)]
+        imaged = ImagedWells({path for one in owned for path in one.export.paths}, settings)
+        contents = _without_copies(catalogue, contents, settled, findings)
+        groups = {root / digest(stamps): stamps for stamps in _groups(_reads(contents))}
+        started = {
+            folder: workers.submit(
+                reduce_exports,
+                {Path(handover, stamp): catalogue.exports[stamp] for stamp in stamps},
+                settings,
+                folder,
+            )
+            for folder, stamps in groups.items()
+            # What failed may read well next time, as a file on a share does.
+            if not (cached := reductions.load(folder)) or cached.findings.held_back
+        }
+        for folder, stamps in groups.items():
+            if folder in started and (error := started[folder].result()):
+                findings.reject_all(sorted({p for s in stamps for p in contents[s].plates}), error)
+            elif reduction := reductions.load(folder):
+                findings.problems += reduction.findings.problems
+                findings.held_back |= reduction.findings.held_back | findings.held_back
+                imaged.add(reduction, folder)
+            else:
+                raise InputError(Problem(NOT_SHARED, str(folder)))
+    catalogue.save()
+    if cache:
+        reductions.prune(root, [folder.name for folder in groups])
+    return imaged
+
+
+def _report_unread(
+    catalogue: Catalogue,
+    contents: dict[str, Contents],
+    waiting: list[Located],
+    known: Collection[str],
+    findings: Findings,
+) -> None:
     seen = {*known, *(plate for held in contents.values() for plate in held.plates)}
     for stamp, error in catalogue.failures.items():
         findings.reject_all([_likely_plate(catalogue.exports[stamp], seen)], error)
@@ -47,9 +102,14 @@ def load_exports(
             problem = Problem("the export is still being written.", one.export.name)
             findings.reject([_likely_plate(one, seen)], problem, status="waiting")
 
-    owned = [*waiting, *(catalogue.exports[stamp] for stamp in contents)]
-    imaged = ImagedWells({path for one in owned for path in one.export.paths}, settings)
-    # The tables of fields without cells are all alike, and yet no copies.
+
+def _without_copies(
+    catalogue: Catalogue,
+    contents: dict[str, Contents],
+    settled: Collection[Path],
+    findings: Findings,
+) -> dict[str, Contents]:
+    """The tables of fields without cells are all alike, and yet no copies."""
     contents = {
         stamp: held
         for stamp, held in contents.items()
@@ -60,25 +120,7 @@ def load_exports(
     findings.problems[:] = [
         p for p in findings.problems if p.file not in used or "identical copy" not in p.message
     ]
-
-    folders = []
-    for stamps in _groups(_reads(contents)):
-        folder = root / digest(stamps)
-        try:
-            if not (reduction := reductions.load(folder)):
-                reduction = reduce_plates(catalogue.surveys(stamps), settings)
-                reductions.save(reduction, folder)
-        except InputError as error:
-            findings.reject_all(sorted({p for s in stamps for p in contents[s].plates}), error)
-            continue
-        findings.problems += reduction.findings.problems
-        findings.held_back |= reduction.findings.held_back | findings.held_back
-        imaged.add(reduction, folder)
-        folders.append(folder.name)
-    catalogue.save()
-    if cache:
-        reductions.prune(root, folders)
-    return imaged
+    return contents
 
 
 def locate_exports(
@@ -89,17 +131,13 @@ def locate_exports(
         for file in files
         if file.source.header and not (file.source.sheet or file.source.plate_columns)
     }
-    of_source = {id(file.source): file for file in by_path.values()}
-
-    @lru_cache(maxsize=64)
-    def names_well(source: int, cells: tuple[str, ...]) -> bool:
-        return has_well(list(cells), of_source[source], settings)
-
-    def is_header(path: Path, cells: list[str]) -> bool:
-        return names_well(id(by_path[path].source), tuple(cells))
-
+    of_source = {id(file.source): HeaderTest(file, settings) for file in by_path.values()}
     names = {path: file.name for path, file in by_path.items()}
-    for export in find_exports(names, is_header, settings.decimal):
+    text: dict[Path, OpenText] = {
+        path: partial(TextTable, path, file.name, of_source[id(file.source)], settings.decimal)
+        for path, file in by_path.items()
+    }
+    for export in find_exports(names, text):
         file = by_path[export.paths[0]]
         folder = replace(file, path=file.path.parent)
         listed = plate_list.plates_in(file) or plate_list.plates_in(folder)
@@ -126,12 +164,23 @@ def _likely_plate(located: Located, seen: Collection[str]) -> str:
 
 
 def _reads(contents: dict[str, Contents]) -> dict[str, list[Hashable]]:
-    """Each export's plates. One that starts with the image that another did is a further read."""
-    times_seen: Counter[str | None] = Counter()
-    reads: dict[str, list[Hashable]] = {}
+    """Each export's plates, with the number of the read.
+
+    Batches of one read may share a well at their seam. An export that shares most of its places
+    with earlier ones is a further read.
+    """
+    seen: dict[tuple[str, int], set[int]] = defaultdict(set)
+    reads: dict[str, list[Hashable]] = defaultdict(list)
     for stamp, held in contents.items():
-        reads[stamp] = [(plate, times_seen[held.first_image]) for plate in held.plates]
-        times_seen[held.first_image] += held.first_image is not None
+        reads[stamp] = []
+        for plate, places in held.plates.items():
+            read = 0
+            while 2 * len(seen[plate, read] & set(places)) > min(
+                len(places), len(seen[plate, read])
+            ):
+                read += 1
+            seen[plate, read].update(places)
+            reads[stamp].append((plate, read))
     return reads
 
 

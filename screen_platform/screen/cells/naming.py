@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from screen_platform.problems import InputError, Problem, did_you_mean, listing
 from screen_platform.readers.blocks import Block
@@ -58,9 +59,21 @@ class Naming:
     is_plate_ours: bool
 
 
-def has_well(headers: list[str], file: InputFile, settings: Settings) -> bool:
-    names = _respelled(name_columns(headers, file, settings)).keys()
-    return "well" in names or {"row", "column"} <= names or "object" in names
+@dataclass(frozen=True)
+class HeaderTest:
+    """Whether a row heads a table of cells, in a file of this source."""
+
+    file: InputFile
+    settings: Settings
+    _answers: dict[int, bool] = field(default_factory=dict)
+
+    def __call__(self, cells: list[str]) -> bool:
+        if len(cells) < 2 or "ImageNumber" in cells:
+            return len(cells) > 1
+        if (key := hash(tuple(cells))) not in self._answers:
+            names = _respelled(name_columns(cells, self.file, self.settings)).keys()
+            self._answers[key] = "well" in names or {"row", "column"} <= names or "object" in names
+        return self._answers[key]
 
 
 def _respelled(named: dict[str, list[int]]) -> dict[str, list[int]]:
@@ -114,6 +127,13 @@ def measured(table: WideTable, naming: Naming, not_features: set[str]) -> list[s
     # Harmony and Columbus put the population before each measurement; the rest is plate layout.
     is_perkin_elmer = "Bounding Box" in table.headers and any(" - " in h for h in headers)
     return [h for h in headers if " - " in h or not is_perkin_elmer]
+
+
+@lru_cache(maxsize=16)
+def object_features(headers: tuple[str, ...]) -> list[str]:
+    """The feature columns of one of CellProfiler's object tables."""
+    not_measured = r"^(Table|Image|Object)Number$|(^|_)(Metadata|FileName|PathName)_"
+    return [header for header in headers if not re.search(not_measured, header)]
 
 
 def count_column(table: WideTable, naming: Naming, settings: Settings) -> str | None:

@@ -56,10 +56,10 @@ def place_images(surveys: list[Survey], settings: Settings, findings: Findings) 
     images = findings.take_errors(_flag_repeats(findings.take_errors(images)))
     planes = images.filter(pl.col("_image").str.contains(" plane "))
     if planes.height:
-        message = (
+        warning = (
             "cells were found in several planes, and count once in each. Analyse a projection."
         )
-        findings.add(Problem(message, planes["_file"][0], severity="warning"))
+        findings.add(Problem(warning, planes["_file"][0], severity="warning"))
     return images.filter(~pl.col("plate").is_in(list(findings.held_back)))
 
 

@@ -1,6 +1,7 @@
 """A first pass over an export: its images, and where they belong. No feature is read."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -58,6 +59,8 @@ class Survey:
     image_of_row: Indices | None = None
     """If the rows are whole cells or wells."""
     lists_empty: bool = False
+    names_fields: bool = False
+    """Whether `_image` is a position in the well, which a second read would repeat."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -81,7 +84,9 @@ def survey(located: Located, tables: Tables, settings: Settings) -> Survey | Non
     return found
 
 
-def _selected(table: WideTable, columns: dict[str, list[str]], missing: list[str]):  # type: ignore[no-untyped-def]
+def _selected(
+    table: WideTable, columns: dict[str, list[str]], missing: list[str]
+) -> Iterator[pl.DataFrame]:
     """Pieces of the table under our names. Several headers are joined with an underscore."""
     headers = list(dict.fromkeys(header for own in columns.values() for header in own))
     for piece in table.text(headers):
@@ -104,7 +109,7 @@ def _wanted(
     columns = {
         n: naming.columns[n] for n in (*PLACE, *names.IMAGE_PARTS, *carried) if n in naming.columns
     }
-    if focus := names.focus_column(table, settings.imaging and settings.imaging.focus):
+    if focus := names.focus_column(table, (settings.imaging or Imaging()).focus):
         columns["_focus"] = [focus]
     if first_file := next(
         (h for h in table.headers if re.match("(?i)(image_)?filename_(?!illum)", h)), None
@@ -141,15 +146,7 @@ def _survey_objects(
         image = read_objects(parts[0], [], positions).image
         n_cells = np.bincount(image[image >= 0], minlength=images.height)
         images = images.with_columns(_n_cells=pl.Series(n_cells).cast(pl.String))
-    features = {
-        part.name: [
-            header
-            for header in part.headers
-            if header not in ("TableNumber", "ImageNumber", "ObjectNumber")
-            and not re.search(r"(^|_)(Metadata|FileName|PathName)_", header)
-        ]
-        for part in parts
-    }
+    features = {part.name: names.object_features(tuple(part.headers)) for part in parts}
     return Survey(
         "cells", images.drop(keys), parts, features, positions, lists_empty=bool(tables.images)
     )
@@ -278,6 +275,7 @@ def _fill_in(found: Survey, located: Located, naming: names.Naming, table: WideT
         if "plane" in own and images["plane"].n_unique() == 1:
             own.remove("plane")
         label = pl.concat_str(own, separator=" plane ", ignore_nulls=True)
+        found.names_fields = True
     elif parts:
         numbered = pl.concat_str(parts, separator="-", ignore_nulls=True)
         is_named = (
