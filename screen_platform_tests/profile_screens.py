@@ -4,6 +4,9 @@ import polars as pl
 import yaml
 
 import screen_platform
+from screen_platform.results.checks import schema_failure
+from screen_platform.tables import TABLES
+from screen_platform_tests.public_data import public_data
 
 QUICK = {"embeddings": "pca", "bootstraps": 10}
 
@@ -25,6 +28,33 @@ def matrix_screen(folder, values, groups=None, matrix=(), **clustering):
     options = {"file": "matrix.csv", **dict(matrix)}
     files = {"matrix.csv": ids.hstack(cells)}
     return write_screen(folder, files, matrix=options, clustering=QUICK | clustering)
+
+
+def annotated_screen(folder, values, samples, files=(), matrix=(), **settings):
+    """Features are named f0, f1... `samples` holds the columns of annotation."""
+    ids = pl.DataFrame({"id": [f"s{row}" for row in range(len(values))]})
+    names = [f"f{column}" for column in range(len(values[0]))]
+    tables = {
+        "matrix.csv": ids.hstack(pl.DataFrame(values, names, orient="row").fill_nan(None)),
+        "samples.csv": ids.hstack(pl.DataFrame(samples).fill_nan(None)),
+    }
+    options = {"file": "matrix.csv", "samples": "samples.csv", **dict(matrix)}
+    return write_screen(folder, tables | dict(files), matrix=options, **settings)
+
+
+def serum_screen(folder, **settings):
+    file = str(public_data("statistics") / "asd_serum_raw.csv")
+    matrix = {"file": file, "id": "none", "metadata": "ADOS Total Score", "log": "log10", "clip": 3}
+    return write_screen(folder, {}, matrix=matrix, **settings)
+
+
+def tables_of(module):
+    return [name for name in TABLES if hasattr(module, name.upper())]
+
+
+def assert_valid(analysis, module):
+    for name in tables_of(module):
+        assert schema_failure(analysis[name], TABLES[name]) is None
 
 
 def rand_with(analysis, annotation):

@@ -14,26 +14,19 @@ import screen_platform
 from screen_platform.analysis.geometry import well_name
 from screen_platform.demo.clustering import SUBTYPES, simulate_proteome
 from screen_platform.problems import InputError
-from screen_platform.results.checks import schema_failure
-from screen_platform.tables import TABLES
 from screen_platform.tables import clustering as schemas
 from screen_platform_tests.analysis.matrix.inputs import assert_close, from_r, planted, vector
 from screen_platform_tests.imaging.public import bbbc021
 from screen_platform_tests.profile_screens import (
     QUICK,
+    assert_valid,
     matrix_screen,
     messages,
     rand_with,
+    tables_of,
     write_screen,
 )
 from screen_platform_tests.public_data import public_data
-
-OUR_TABLES = [name for name, schema in TABLES.items() if hasattr(schemas, name.upper())]
-
-
-def assert_tables_are_valid(analysis):
-    for name in OUR_TABLES:
-        assert schema_failure(analysis[name], TABLES[name]) is None
 
 
 def test_the_demo_runs_and_recovers_its_subtypes(tmp_path):
@@ -46,7 +39,7 @@ def test_the_demo_runs_and_recovers_its_subtypes(tmp_path):
             "where is_chosen group by cluster, subtype order by cluster"
         )
         assert found.fetchall() == list(SUBTYPES.items())
-        assert all(warehouse.table(name).shape[0] for name in OUR_TABLES)
+        assert all(warehouse.table(name).shape[0] for name in tables_of(schemas))
 
 
 @pytest.mark.parametrize("method", ["hierarchical", "diana", "kmeans", "pam", "clara", "mixture"])
@@ -59,7 +52,7 @@ def test_each_method_finds_planted_groups_and_their_number(tmp_path, method):
     assert {"elbow", "silhouette", "bic" if method == "mixture" else "gap", "vote"} <= set(
         chosen.split(", ")
     )
-    assert_tables_are_valid(analysis)
+    assert_valid(analysis, schemas)
 
 
 @pytest.mark.parametrize("method", ["hierarchical", "kmeans", "pam"])
@@ -68,7 +61,7 @@ def test_samples_beyond_the_subset_get_their_cluster_too(tmp_path, method):
     analysis = matrix_screen(tmp_path, *planted([120, 80, 60]), **options)
     assert rand_with(analysis, "group") == [1]
     assert "60 of 260 samples" in messages(analysis, "info")
-    assert_tables_are_valid(analysis)
+    assert_valid(analysis, schemas)
 
 
 def test_categories_are_clustered_by_their_modes(tmp_path):
@@ -79,7 +72,7 @@ def test_categories_are_clustered_by_their_modes(tmp_path):
     analysis = matrix_screen(tmp_path, cells, groups, {"categorical": True}, max_k=6)
     assert analysis["clusters"]["method"][0] == "kmodes"
     assert rand_with(analysis, "group") == [1]
-    assert_tables_are_valid(analysis)
+    assert_valid(analysis, schemas)
 
 
 def test_a_tree_that_peels_off_outliers_is_not_chosen(tmp_path):
@@ -145,7 +138,7 @@ def test_three_samples_get_clusters_a_pca_and_reasons(tmp_path):
 def test_two_samples_get_a_reason(tmp_path):
     analysis = matrix_screen(tmp_path, planted([1, 1])[0])
     assert "2 usable samples, and clustering needs 3" in messages(analysis, "warning")
-    assert_tables_are_valid(analysis)
+    assert_valid(analysis, schemas)
 
 
 @settings(max_examples=15)
@@ -164,7 +157,7 @@ def test_tiny_matrices_of_ties_and_gaps_give_valid_tables_or_a_message(
     options = {"method": method, "distance": distance, "bootstraps": 2, "max_k": 3}
     analysis = matrix_screen(tmp_path_factory.mktemp("tiny"), values, **options)
     if not messages(analysis, "error"):
-        assert_tables_are_valid(analysis)
+        assert_valid(analysis, schemas)
         assert analysis["clusters"].height == n
 
 

@@ -105,7 +105,7 @@ def ranked_enrichment(
         unsettled = np.flatnonzero(could_fall & (draws < max(10_000, 100 * len(scores))))
         draws *= 10
     leading = [
-        members[: peak + 1] if score > 0 else members[peak:][::-1]
+        (members[: peak + 1] if score > 0 else members[peak:][::-1]).tolist()
         for members, (score, peak) in zip(places, found, strict=True)
     ]
     return _rows(sets, p_values, pl.Series(leading, dtype=pl.List(pl.Int64))).with_columns(
