@@ -10,7 +10,7 @@ OUR_COLUMNS = {"plate", "layout", "well", "row", "column", *WELL_DESCRIPTION}
 
 # The first spelling present is used, and only when the file lacks our own name.
 OTHER_SPELLINGS = {
-    "plate": ["plate_id", "plate_barcode", "plate_name", "barcode", "plateid", "platename"],
+    "plate": ["plate_id", "plate_barcode", "plate_name", "barcode", "platename", "plateid"],
     "well": ["well_id", "well_name", "wellname", "wellid", "well_position", "wells"],
     "row": ["well_row"],
     "column": ["col", "well_col", "well_column"],
