@@ -20,7 +20,13 @@ from python_calamine import (
 )
 
 from screen_platform.problems import InputError, Problem, listing
-from screen_platform.readers.text import WORKBOOK_SUFFIXES, check_size, read_bytes, read_text
+from screen_platform.readers.text import (
+    WORKBOOK_SUFFIXES,
+    as_it_looks,
+    check_size,
+    read_bytes,
+    read_text,
+)
 
 MAX_CELLS = 50_000_000
 SEPARATORS = "\t;,"
@@ -171,7 +177,7 @@ def _cells(workbook: CalamineWorkbook, title: str, name: str) -> list[str]:
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         for row in rows[top : bottom + 1]:
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
-    return [GAP.join(row) for row in rows]
+    return [as_it_looks(GAP.join(row)) for row in rows]
 
 
 def _as_text(cell: object) -> str:

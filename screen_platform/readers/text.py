@@ -1,6 +1,7 @@
 """A file's bytes and text, within the size limit."""
 
 import gzip
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -47,4 +48,9 @@ def read_text(path: Path, name: str) -> str:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(Problem("the file is not text. Export it again as CSV or Excel.", name))
-    return text
+    return as_it_looks(text)
+
+
+def as_it_looks(text: str) -> str:
+    """Names that look alike must match, whichever program wrote their accents and spaces."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")

@@ -113,7 +113,8 @@ def decisions(log: Table, plates: pl.DataFrame) -> pl.DataFrame:
         rows = _numbered(rows, ["plate", "replicate", "channel"]).rename({"plate": "layout"})
         if "channel" in rows.columns and "readout" in plates.columns:
             rows = rows.with_columns(readout=pl.format("channel_{}", "channel"))
-    keys = [c for c in ("layout", "replicate", "readout") if c in rows.columns] or ["file"]
+    keys: list[str] = [c for c in ("layout", "replicate", "readout") if c in rows.columns]
+    keys = keys or ["file"]
     if keys[0] not in rows.columns:
         raise InputError(Problem("the log names neither plates nor files.", log.file.name))
     rows = rows.join(plates, on=keys, how="left", suffix="_listed", maintain_order="left")

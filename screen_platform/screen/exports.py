@@ -1,7 +1,7 @@
 """Instrument exports as tables: which plate each read is of, and which readouts are wanted."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import polars as pl
 
@@ -59,7 +59,8 @@ def export_tables(
         raise InputError(Problem(message, file.name))
     plates = _plates(list(dict.fromkeys(_names(*pair) for pair in reads)), file, listed, known)
     readouts = _readouts([read for _, read in reads], file, settings, report)
-    tables, seen = [], {}
+    tables = []
+    seen: dict[Names, tuple[Sheet, Sequence[str]]] = {}
     for sheet, read in sorted(reads, key=lambda pair: pair[1].is_calculated):
         if read.readout not in readouts:
             continue
@@ -92,7 +93,7 @@ def _plates(
     stated = [plate] if (plate := file.source.constants.get("plate")) else listed
     if len(found) == len(stated) == 1:
         return {found[0]: stated[0]}
-    plates = {}
+    plates: dict[Names, str] = {}
     for index, names in enumerate(found):
         defaults = [match for name in names if (match := re.fullmatch(DEFAULT_NAME, name))]
         real = [name for name in names if not re.fullmatch(DEFAULT_NAME, name)]

@@ -217,8 +217,10 @@ def _to_readings(series: list[Table], settings: Settings, findings: Findings) ->
     rows = parse_numbers(rows, pl.col("_cell"), settings)
     report_dated_genes(rows, findings)
     sheets = [table.block.sheet for table in series]
-    last_lines = pl.Series([sheet.lines[-1] * bool(sheet.separator) for sheet in sheets], dtype=int)
-    is_open = pl.Series([sheet.ends_mid_line for sheet in sheets], dtype=bool)
+    last_lines = pl.Series(
+        [sheet.lines[-1] * bool(sheet.separator) for sheet in sheets], dtype=pl.Int64
+    )
+    is_open = pl.Series([sheet.ends_mid_line for sheet in sheets], dtype=pl.Boolean)
     is_last = rows["_line"] == last_lines.gather(rows["_table"])
     if rows["_number"].has_nulls():
         token = pl.when(pl.col("_number").is_null()).then(pl.col("_cell").fill_null("missing"))

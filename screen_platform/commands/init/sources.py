@@ -71,7 +71,7 @@ def draft_cellhts2(draft: Draft, project: cellhts2.Project) -> None:
     )
     listed = [project.plate_list.file.path.parent / name for name in plates["file"].drop_nulls()]
     present = [path for path in dict.fromkeys(listed) if path.is_file()]
-    files = []
+    files: list[InputFile] = []
     for path in present:
         file = InputFile("raw", path, path.name, project.plate_list.file.source)
         try:
@@ -93,8 +93,8 @@ def draft_cellhts2(draft: Draft, project: cellhts2.Project) -> None:
     if table := project.annotation:
         columns = {"layout": _header(table, "plate")} if "plate" in table.columns else {}
         columns |= {} if "gene" in table.columns else {"gene": _header(table, "geneid")}
-        source = {"path": draft.path_to(table.file.path), "columns": columns}
-        draft.set("annotations", [source], f"{ABOUT['annotations']}, by library plate and well.")
+        library = {"path": draft.path_to(table.file.path), "columns": columns}
+        draft.set("annotations", [library], f"{ABOUT['annotations']}, by library plate and well.")
     draft.set("missing", ["NA"], "Placeholders for an empty cell.")
     draft.set(
         "scores", {"group_by": ["replicate"]}, "Scores are taken per replicate, as in cellHTS2."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 
 from screen_platform.readers.grids import Grid, cut_short, find_grids
@@ -25,7 +26,11 @@ from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
 
 LAYOUT = {"layout", "well", "well id", "conc/dil", "name"}
-MEASURED = r"(?i)(?!blank )(.*:)?(\d{3}[\d,/ ]*|lum|(\w+ )?spectrum)(\[\d+\])?( \d+)?"
+AFTER_TABLE = ("software version", "actual temperature", "well")
+MEASURED = (
+    r"(?i)(?!blank )(.*:)?(\d{3}[\d,/ ]*|lum|alpha|(\w+ )?spectrum)"
+    r"(\[(\d+|parallel|perpendicular)\])?( \d+)?"
+)
 """A label that ends in its wavelengths. Any other is the outcome of a data reduction step."""
 
 
@@ -99,14 +104,18 @@ def _by_label(grid: Grid) -> dict[str, Grid]:
 
 
 def _tables(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
+    title, last_line = "value", 0
     for index, (_, header) in enumerate(rows):
         kind = first_cell(header)
         if kind not in ("time", "kinetic read", "wavelength", "well", "well id"):
             continue
-        title = next(filter(None, rows[index - 1].cells)) if index else "value"
+        # A wide plate's time course comes in several tables, which may share one title.
+        if index and rows[index - 1].line > last_line:
+            title = next(filter(None, rows[index - 1].cells))
         across, side = WellsAcross.of(header), position_in(header, kind) or 0
         if across.wells and title.lower() not in LAYOUT:
-            body = list(takewhile(_is_not_title, rows[index + 1 :]))
+            body = list(takewhile(partial(_is_step, kind), rows[index + 1 :]))
+            last_line = body[-1].line if body else 0
             require_whole_row(sheet, header, [row for row in body if any(row.cells[side + 1 :])])
             yield from _wells_across(across, kind, title, side, body)
         elif (at := position_in(header, "well")) is not None and title.lower() != "layout":
@@ -116,10 +125,12 @@ def _tables(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
                 yield one if time_h is None else replace(one, readout=title, time_h=time_h)
 
 
-def _is_not_title(row: Row) -> bool:
+def _is_step(kind: str, row: Row) -> bool:
     """A run that was stopped early has lines with a time and nothing else."""
     filled = list(filter(None, row.cells))
-    return len(filled) > 1 or hours(filled[0]) is not None
+    if kind in ("well", "well id"):
+        return len(filled) > 1 and first_cell(filled) not in AFTER_TABLE
+    return hours(filled[0]) is not None or (filled[0].isdigit() and len(filled) > 1)
 
 
 def _wells_across(

@@ -18,7 +18,8 @@ def read(sheet: Sheet) -> Iterator[Addition]:
     has_compounds = root.find("wellStore/wells/well/items/wellItem[@type='Compound']") is not None
     for place in root.iterfind("wellStore/wells/well"):
         well = well_of(place, "row", "col", sheet)
-        compounds, listed = [], {}
+        compounds = []
+        listed: dict[str, list[str]] = {}
         for item in place.iterfind("items/wellItem"):
             reference = item.find("referenceItem")
             about = {} if reference is None else reference.attrib

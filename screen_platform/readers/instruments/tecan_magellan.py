@@ -72,7 +72,7 @@ def _list(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
         if (time_h := hours(cell)) is not None
     }
     # Only the first column of a time course has a title.
-    titles = list(accumulate(header + [""] * max(times, default=0), lambda a, b: b or a))
+    titles = _filled_on(header + [""] * max(times, default=0))
     width = max(len(header), max(times, default=0) + 1)
     table = WellsDown(sheet, [*header, *[""] * (width - len(header))], wells)
     ignored = {WELLS, *PLATES, *LAYOUT, *(titles[position].lower() for position in times)}
@@ -87,9 +87,18 @@ def _list(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
     ]
     # The plate is not filled in on every row.
     named = table.column(*PLATES) or [""] * len(wells)
-    plates = list(accumulate(named, lambda a, b: b or a, initial=next(filter(None, named), "")))
+    plates = _filled_on([next(filter(None, named), ""), *named])
     for plate, one in split_reads(iter(reads), plates[1:]):
         yield replace(one, plate=plate)
+
+
+def _filled_on(cells: list[str]) -> list[str]:
+    """An empty cell repeats the one before it."""
+    return list(accumulate(cells, _later))
+
+
+def _later(earlier: str, later: str) -> str:
+    return later or earlier
 
 
 FORMAT = Format("Tecan Magellan", recognises, read)
