@@ -40,7 +40,7 @@ def test_run_decide_status_and_remove(tmp_path, folder):
         assert len(messages) == 2
         assert "P3  excluded  garbled" in lab.command("status", "pilot").stdout
 
-        folder.write("screen.yaml", "normalize: negative\n")
+        folder.write("screen.yaml", "normalse: negative\n")
         broken = lab.command("run", folder.path)
         assert broken.returncode == 2
         assert "screen.yaml, line 1" in broken.stdout

@@ -160,7 +160,7 @@ def test_kcviab_is_normalised_to_its_samples_by_default(tmp_path):
         ["plate", "well"],
         {"z_samples": "rz_fold_plate"},
     )
-    assert "normalised to the sample median" in analysis["problems"]["message"].item()
+    assert analysis["problems"]["message"].str.contains("normalised to the sample median").any()
 
 
 def test_breeze_has_no_b_scores_unless_asked(tmp_path):

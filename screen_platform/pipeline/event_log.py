@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import dagster as dg
@@ -12,23 +13,38 @@ import sqlalchemy
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable as CHECKS
+from dagster._core.storage.event_log.schema import SqlEventLogStorageTable as EVENTS
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
     SQLITE_BUSY_TIMEOUT_SECONDS,
     SqliteEventLogStorage,
 )
 
 OPEN_SHARDS = 4
+BATCHED = (dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+BATCH = 500
+UNPLAN = CHECKS.delete().where(
+    *(
+        CHECKS.c[name].is_not_distinct_from(sqlalchemy.bindparam(name))
+        for name in ("asset_key", "check_name", "run_id", "partition")
+    )
+)
+"""Removes the row that announced a check."""
 
 
 class ReusingEventLog(SqliteEventLogStorage):
     """Keeps its connections and schema lookups, which the stock log makes anew for every event.
 
-    The files are the stock ones, and a stock instance can open them.
+    A step's materialisations and checks are written in batches: before any other event, such as
+    the step's end, and before any read. The files are the stock ones, and a stock instance can open
+    them.
     """
 
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._connections: OrderedDict[str, sqlalchemy.Connection] = OrderedDict()
         self._found: set[str] = set()
+        self._batch: list[dg.EventLogEntry] = []
+        self._batch_lock = RLock()
         super().__init__(base_dir, inst_data)
 
     @classmethod
@@ -38,6 +54,7 @@ class ReusingEventLog(SqliteEventLogStorage):
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
+        self._flush()
         with self._db_lock:
             connection = self._connections.pop(shard, None) or self._open(shard)
             self._connections[shard] = connection
@@ -63,9 +80,43 @@ class ReusingEventLog(SqliteEventLogStorage):
         return connection
 
     def store_event(self, event: dg.EventLogEntry) -> None:
-        super().store_event(event)
-        # The UI follows a run by watching this file, which an open connection leaves untouched.
-        os.utime(self.path_for_shard(event.run_id))
+        if event.dagster_event_type not in BATCHED or not (event.run_id and event.step_key):
+            super().store_event(event)
+            self._announce(event.run_id)
+            return
+        with self._batch_lock:
+            if self._batch and (len(self._batch) == BATCH or self._batch[0].run_id != event.run_id):
+                self._flush()
+            self._batch.append(event)
+
+    def _announce(self, run_id: str) -> None:
+        """The UI follows a run by watching this file, which an open connection leaves untouched."""
+        os.utime(self.path_for_shard(run_id))
+
+    def _flush(self) -> None:
+        with self._batch_lock:
+            events, self._batch = self._batch, []
+            if not events:
+                return
+            rows = [self._event_to_row(event) for event in events]
+            with self.run_connection(events[0].run_id) as shard:
+                shard.execute(EVENTS.insert(), rows)
+            with self.index_connection() as index:
+                insert = EVENTS.insert().returning(EVENTS.c.id, sort_by_parameter_order=True)
+                ids = index.execute(insert, rows).scalars().all()
+                self._store_asset_event_tags(index, events, ids)
+                newest, checks = {}, []
+                for event, row, event_id in zip(events, rows, ids, strict=True):
+                    if event.get_dagster_event().is_step_materialization:
+                        newest[row["asset_key"]] = event, event_id
+                    else:
+                        checks.append(_check_row(event, row, event_id))
+                for event, event_id in newest.values():
+                    self._store_asset_event(index, event, event_id)
+                if checks:
+                    index.execute(UNPLAN, checks)
+                    index.execute(CHECKS.insert(), checks)
+            self._announce(events[0].run_id)
 
     def has_table(self, table_name: str) -> bool:
         if table_name not in self._found and super().has_table(table_name):
@@ -90,9 +141,26 @@ class ReusingEventLog(SqliteEventLogStorage):
         super().dispose()
 
     def _close(self) -> None:
+        self._flush()
         with self._db_lock:
             while self._connections:
                 self._connections.popitem()[1].close()
+
+
+def _check_row(event: dg.EventLogEntry, row: dict[str, Any], event_id: int) -> dict[str, Any]:
+    check = event.get_dagster_event().asset_check_evaluation_data
+    target = check.target_materialization_data
+    return {
+        "asset_key": check.asset_key.to_string(),
+        "check_name": check.check_name,
+        "run_id": event.run_id,
+        "partition": check.partition,
+        "execution_status": "SUCCEEDED" if check.passed else "FAILED",
+        "evaluation_event": row["event"],
+        "evaluation_event_timestamp": row["timestamp"],
+        "evaluation_event_storage_id": event_id,
+        "materialization_event_storage_id": target.storage_id if target else None,
+    }
 
 
 def latest_materialisations(

@@ -52,36 +52,34 @@ class Events:
         self.screen = draft.store.screen
 
     def __iter__(self) -> Iterator[Event]:
-        for asset in (
-            *PLATE_ASSETS,
-            *BOOKS,
-            *(n for n in RESULTS if n not in PLATE_ASSETS),
-            *load_models(),
-            *DELIVERABLES,
-        ):
-            outcomes = (
-                self._plate_outcomes(asset)
-                if asset in PLATE_ASSETS
-                else self._screen_outcome(asset)
-            )
-            keys = {
-                p: plate_key(self.screen, p) if p else screen_key(self.screen) for p in outcomes
-            }
+        of_screen = (name for name in RESULTS if name not in PLATE_ASSETS)
+        news = {asset: self._plate_outcomes(asset) for asset in PLATE_ASSETS} | {
+            asset: self._screen_outcome(asset)
+            for asset in (*BOOKS, *of_screen, *load_models(), *DELIVERABLES)
+        }
+        for asset, outcomes in news.items():
             for plate, outcome in outcomes.items():
                 if plate or outcome.action != "failed":
-                    yield dg.AssetMaterialization(
-                        asset, partition=keys[plate], metadata=self._metadata(asset, plate, outcome)
+                    metadata = self._metadata(asset, plate, outcome)
+                    yield dg.AssetMaterialization(asset, None, metadata, self._key(plate))
+        # All lookups come first, as each would cut short the event log's batch.
+        targets = {
+            asset: latest_materialisations(self.instance, asset, list(map(self._key, outcomes)))
+            for asset, outcomes in news.items()
+            if outcomes and asset in TABLES
+        }
+        for asset, by_key in targets.items():
+            for plate, outcome in news[asset].items():
+                for check in self._checks(asset, plate, outcome):
+                    yield dg.AssetCheckEvaluation(
+                        dg.AssetKey(asset),
+                        partition=self._key(plate),
+                        target_materialization_data=by_key.get(self._key(plate)),
+                        **check,
                     )
-            if outcomes and asset in TABLES:
-                targets = latest_materialisations(self.instance, asset, list(keys.values()))
-                for plate, outcome in outcomes.items():
-                    for check in self._checks(asset, plate, outcome):
-                        yield dg.AssetCheckEvaluation(
-                            dg.AssetKey(asset),
-                            partition=keys[plate],
-                            target_materialization_data=targets.get(keys[plate]),
-                            **check,
-                        )
+
+    def _key(self, plate: str) -> str:
+        return plate_key(self.screen, plate) if plate else screen_key(self.screen)
 
     def _plate_outcomes(self, asset: str) -> dict[str, Outcome]:
         outcomes = self.draft.outcomes.get(asset, {})

@@ -23,7 +23,7 @@ WIDTH = 192
 
 def as_markdown(image: Image.Image) -> str:
     png = io.BytesIO()
-    image.save(png, "PNG")
+    image.save(png, "PNG", compress_level=3)
     return f"![picture](data:image/png;base64,{base64.b64encode(png.getvalue()).decode()})"
 
 

@@ -32,6 +32,13 @@ Comparable = list[tuple[dict[str, pl.Expr], pl.DataFrame]]
 """Rankings that can be compared, each beside its `source` and `readout`."""
 
 
+def _for_tests(samples: Matrix, matrix: MatrixSettings) -> Matrix:
+    """A file's samples of one treatment are independent repeats, unless `replicates` is stated."""
+    return (
+        replace(samples, replicate_columns=()) if matrix.file and not matrix.replicates else samples
+    )
+
+
 @result(
     schemas.DIFFERENTIAL_FEATURES,
     group="comparison",
@@ -51,7 +58,7 @@ def differential_features(
     keys = {"group", "reference", "within", "method", "adjust", "fdr", "min_log_fc"}
     with blaming("differential"):
         return compare_groups(
-            profile_matrix,
+            _for_tests(profile_matrix, matrix),
             replace(recipe, impute=recipe.impute or "none"),
             sets_by_name,
             covariates={term.column: term.kind for term in differential.covariates},
@@ -75,7 +82,7 @@ def outcome_pairings(
     with blaming("correlation"):
         pairings = [
             pair(
-                with_outcome(profile_matrix, outcome, drug_sensitivities),
+                with_outcome(_for_tests(profile_matrix, matrix), outcome, drug_sensitivities),
                 replace(recipe, impute=recipe.impute or "none"),
                 sets_by_name,
                 outcome=outcome,

@@ -32,6 +32,7 @@ def _normalised(imaged_wells: pl.DataFrame, settings: Morphology, part: int) -> 
                 plate,
                 min_cells=settings.min_cells,
                 position_correction=settings.position_correction,
+                is_normalised=settings.is_normalised,
             )
             parts.append(found[part])
     return pl.concat(parts) if parts else None

@@ -43,8 +43,8 @@ DIFFERENTIAL_FEATURES = table(
     | {"log_odds": number("limma's B: the log odds that the feature differs.")}
     | CALL
     | {
-        "n": count("Samples of the group with a value.", required=False),
-        "n_reference": count("Samples of the reference with a value.", required=False),
+        "n": count("Independent samples of the group with a value.", required=False),
+        "n_reference": count("Those of the reference.", required=False),
         "n_left_out": count("Samples that lack a group or a covariate."),
         "group_name": text("The group."),
         "reference": text("The reference group.", required=True),
@@ -65,7 +65,7 @@ FEATURE_CORRELATIONS = table(
     | FEATURE
     | {
         "rank": count("1 has the least p-value.", required=False),
-        "n": count("Samples with both values.", required=False),
+        "n": count("Independent samples with both values.", required=False),
         "r": number("Pearson's correlation.", low=-1, high=1),
         "spearman": number("Spearman's rank correlation.", low=-1, high=1),
         "slope": number(
@@ -85,7 +85,10 @@ FEATURE_TRENDS = table(
     OUTCOME
     | FEATURE
     | {
-        "sample": text("A sample of the matrix; at most 2,000, drawn at random.", required=True),
+        "sample": text(
+            "A sample, or the first of its replicates; at most 2,000, drawn at random.",
+            required=True,
+        ),
         "along": text("Which is x: feature or outcome.", values=["feature", "outcome"]),
         "x": number("The value that along names.", required=True),
         "y": number("The other value.", required=True),

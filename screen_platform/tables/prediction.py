@@ -34,7 +34,7 @@ PREDICTION_SCORES = table(
         "folds": count("Folds of the cross-validation.", required=False),
         "n_features": count("Features that the model was given."),
         "mtry": count("Features that the forest tries at each split.", required=False),
-        "note": text("Why there is no score."),
+        "note": text("Why there is no score, or what limits it."),
     },
     key=["target", "model", "validation"],
 )

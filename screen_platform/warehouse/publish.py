@@ -84,6 +84,7 @@ def _update(
     if is_new:
         create_tables(database)
     before = _annotation_union(ledger)
+    known = set(ledger.files)
     changes = [(store, table) for store in files for table in _record(store, files[store], ledger)]
     annotations = _annotation_union(ledger)
     if is_new or annotations != before:
@@ -93,11 +94,11 @@ def _update(
         database.commit()
         database.begin()
     for store, table in changes:
-        if not is_new:
+        if store.screen in known:
             database.execute(f"delete from {table} where screen = {literal(store.screen)}")
         if file := files[store].get(table):
-            known = {*TABLES[table].columns, *annotations.get(table, ())}
-            columns = ", ".join(identifier(c) for c in _columns(store.path / file) if c in known)
+            names = {*TABLES[table].columns, *annotations.get(table, ())}
+            columns = ", ".join(identifier(c) for c in _columns(store.path / file) if c in names)
             database.execute(
                 f"insert into {table} by name select {columns} from {parquet(store.path / file)}"
             )

@@ -45,7 +45,9 @@ def materialise(definitions, instance, assets, key):
 
 
 def tick(definitions, instance, cursor):
-    context = dg.build_sensor_context(instance, cursor=cursor, definitions=definitions)
+    context = dg.build_sensor_context(
+        instance_ref=instance.get_ref(), cursor=cursor, definitions=definitions
+    )
     result = definitions.resolve_sensor_def("watch_screens").evaluate_tick(context)
     return [request.partition_key for request in result.run_requests], result.cursor
 

@@ -6,14 +6,22 @@ import numpy as np
 import polars as pl
 
 from screen_platform.analysis.imaging import CONTROL_GROUP
-from screen_platform.analysis.morphology.normalise import robust_z, without_position_effects
+from screen_platform.analysis.morphology.normalise import (
+    Normalised,
+    robust_z,
+    without_position_effects,
+)
 from screen_platform.analysis.morphology.profiles import Profiles, group_numbers, members
 from screen_platform.analysis.robust import Floats
 from screen_platform.analysis.viability.normalise import ENOUGH_NEGATIVES
 
 
 def normalise_plate(
-    plate: Profiles, *, min_cells: int = 1, position_correction: bool = False
+    plate: Profiles,
+    *,
+    min_cells: int = 1,
+    position_correction: bool = False,
+    is_normalised: bool = False,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Its wells, with lists of values and of robust Z, and each feature's centre and scale.
 
@@ -48,6 +56,8 @@ def normalise_plate(
                 values[own], row[own], column[own], is_fitted[own]
             )
     found = robust_z(values, groups, rows["_is_control"].to_numpy())
+    if is_normalised:
+        found = Normalised(values.copy(), np.zeros_like(found.centre), np.ones_like(found.scale))
     found.robust_z[rows["is_masked"].to_numpy()] = np.nan
     too_few = f"fewer than {ENOUGH_NEGATIVES} usable negative controls on the plate"
     wells = rows.with_columns(

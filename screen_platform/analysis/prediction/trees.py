@@ -135,7 +135,7 @@ def grow_tree(
         starts[n_nodes], stops[n_nodes + 1] = starts[node], stops[node]
         stops[n_nodes] = starts[n_nodes + 1] = starts[node] + n_below
         n_nodes += 2
-    used = slice(n_nodes)
+    used = np.arange(n_nodes)  # a slice would keep the unused nodes in memory
     return Tree(feature[used], limit[used], left[used], answer[used], gain[used])
 
 

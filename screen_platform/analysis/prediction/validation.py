@@ -15,6 +15,8 @@ from screen_platform.analysis.robust import Floats
 from screen_platform.analysis.statistics.univariate import moments, pearson, ratio
 
 NEIGHBOURS = 5
+MOST_FOR_SVM = 5000
+"""Its time grows with the square of its training samples, or faster."""
 
 
 def assign_folds(target: Floats, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
@@ -45,6 +47,7 @@ def cross_validate(
     held_out = [fold_of == fold for fold in np.unique(fold_of)]
     names = ["baseline", *dict.fromkeys(models)]
     predicted = {name: np.full(len(truth), np.nan) for name in names}
+    notes: dict[str, str] = {}
     for is_test in held_out:
         training, groups = task.labelled.take(~is_test), task.groups[~is_test]
         preparation = fit(training, task.recipe, task.sets)
@@ -54,6 +57,8 @@ def cross_validate(
         if select:
             best = np.argsort(-_merit(task, x, y, groups, select_by), kind="stable")[:select]
             x, new = x[:, best], new[:, best]
+        if len(x) > MOST_FOR_SVM:
+            notes["svm"] = f"trained on about {MOST_FOR_SVM:,} samples of each fold"
         for name in names:
             if task.n_classes or name != "naive_bayes":
                 answers = _predict(name if np.ptp(y) else "baseline", task, x, y, groups, new)
@@ -69,7 +74,8 @@ def cross_validate(
             continue
         by_fold = [score(truth[part], answers[part], task.n_classes)[main] for part in held_out]
         spread = float(np.std(np.array(by_fold), ddof=1))
-        rows.append({"model": name, **score(truth, answers, task.n_classes), "fold_sd": spread})
+        scores = score(truth, answers, task.n_classes)
+        rows.append({"model": name, **scores, "fold_sd": spread, "note": notes.get(name)})
     return pl.DataFrame(rows).with_columns(
         validation=pl.lit("cross_validation"), folds=len(held_out), n_features=x.shape[1]
     )
@@ -94,6 +100,9 @@ def _predict(
         )
     if name == "forest":
         return task.grow(x, y, groups).predict(new)[0]
+    if name == "svm" and len(x) > MOST_FOR_SVM:
+        rows = _spread_over(y, MOST_FOR_SVM, task.seed)
+        x, y = x[rows], y[rows]
     model = _model(name, task, len(x))
     with warnings.catch_warnings():
         # Many small classes are usual for mechanisms, and scikit-learn takes them for numbers.
@@ -102,6 +111,12 @@ def _predict(
             return model.fit(x, y.astype(int)).predict(new)
     # The SVM's margin is a fixed width, so the target needs a standard scale.
     return model.fit(x, (y - y.mean()) / y.std()).predict(new) * y.std() + y.mean()
+
+
+def _spread_over(target: Floats, count: int, seed: int) -> np.ndarray:
+    """Samples at even steps from the least target to the greatest, so classes keep their shares."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(target)), target))
+    return order[np.linspace(0, len(target) - 1, count).astype(np.intp)]
 
 
 def _model(name: str, task: Task, n_samples: int) -> Any:

@@ -12,6 +12,7 @@ from screen_platform.analysis.robust import Floats
 from screen_platform.analysis.statistics.differential import up_or_down
 from screen_platform.analysis.statistics.loess import loess
 from screen_platform.analysis.statistics.multiple_testing import adjust_p
+from screen_platform.analysis.statistics.replicates import independent_units
 from screen_platform.analysis.statistics.univariate import regress
 from screen_platform.analysis.statistics.variables import find_name, split_off
 from screen_platform.problems import did_you_mean
@@ -22,7 +23,7 @@ MOST_TREND_POINTS = 2000
 
 @dataclass(frozen=True)
 class Pairing:
-    """Prepared features beside an outcome."""
+    """Prepared features beside an outcome, for the samples that have it."""
 
     name: str
     outcome: Floats
@@ -38,7 +39,10 @@ def pair(
     outcome: str,
     prepare_outcome: bool = False,
 ) -> Pairing:
-    """Features are prepared over all samples, those without an outcome too."""
+    """Features are prepared over all samples, those without an outcome too.
+
+    Replicates that share their outcome are then averaged, under the name of the first.
+    """
     matrix, variable = split_off(matrix, outcome, "numbers")
     known = variable.values[variable.is_known]
     if len(known) < 3 or known.min() == known.max():
@@ -51,15 +55,17 @@ def pair(
         alike = replace(alike, clip=done.clip, max_missing=1, impute="none")
         values = prepare(Matrix(values[:, None], matrix.samples, [outcome]), alike).values[:, 0]
     dropped = preparation.dropped if recipe.features == "measured" else {}
-    return Pairing(variable.name, values, preparation.apply(matrix), dropped)
+    prepared, values = preparation.apply(matrix).take(variable.is_known), values[variable.is_known]
+    units = independent_units(prepared, [known], fewest=3)
+    averaged = replace(prepared.take(units.first), values=units.means(prepared.values))
+    return Pairing(variable.name, values[units.first], averaged, dropped)
 
 
 def screen_features(
     pairing: Pairing, *, method: str = "pearson", adjust: str = "BH", fdr: float = 0.05
 ) -> pl.DataFrame:
     """A row per feature, by rising p-value of the `pearson` or `spearman` correlation."""
-    rows = ~np.isnan(pairing.outcome)
-    tests = regress(pairing.matrix.values[rows], pairing.outcome[rows])
+    tests = regress(pairing.matrix.values, pairing.outcome)
     p_value, strength = tests[f"{method}_p"], tests["r" if method == "pearson" else "spearman"]
     is_significant = pl.col("p_adjusted") < fdr
     tests = tests.with_columns(
@@ -103,7 +109,7 @@ def trends(
             raise Unsuitable(f"There is no usable feature {name} to draw a trend for.{advice}")
     for feature in dict.fromkeys(map(str, found.values())):
         values = matrix.values[:, matrix.features.index(feature)]
-        rows = np.flatnonzero(~np.isnan(values + pairing.outcome))
+        rows = np.flatnonzero(~np.isnan(values))
         rows = np.sort(np.random.default_rng(seed).permutation(rows)[:MOST_TREND_POINTS])
         x, y = values[rows], pairing.outcome[rows]
         if along == "outcome":

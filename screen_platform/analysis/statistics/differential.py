@@ -11,6 +11,7 @@ from screen_platform.analysis.matrix import FeatureSets, Matrix, Recipe, Unsuita
 from screen_platform.analysis.robust import Floats
 from screen_platform.analysis.statistics.linear_models import moderated_t, orthonormal
 from screen_platform.analysis.statistics.multiple_testing import adjust_p
+from screen_platform.analysis.statistics.replicates import independent_units
 from screen_platform.analysis.statistics.univariate import moments, welch
 from screen_platform.analysis.statistics.variables import (
     Kind,
@@ -86,7 +87,8 @@ def compare_groups(
 ) -> pl.DataFrame:
     """A row per contrast and feature, best first. P-values are adjusted within a contrast.
 
-    With `within`, each value of that column has its own model and contrasts.
+    With `within`, each value of that column has its own model and contrasts. Replicates of one
+    group and the same covariates are averaged, or their counts added.
     """
     if method == "auto":
         method = "voom" if matrix.is_counts and recipe.features == "measured" else "limma"
@@ -100,11 +102,15 @@ def compare_groups(
         is_used = rows & np.all([term.is_known for term in (groups, *terms)], axis=0)
         left_out = int((rows & ~is_used).sum())
         try:
-            design = _design(groups, reference, terms, is_used)
+            used, columns = matrix.take(is_used), [v.values[is_used] for v in (groups, *terms)]
+            units = independent_units(used, columns, fewest=len(np.unique(columns[0])) + 1)
+            design = _design(groups, reference, terms, np.flatnonzero(is_used)[units.first])
             if method == "voom":
-                measures = _counts(matrix.take(is_used), design)
+                summed = replace(used.take(units.first), values=units.sums(used.values))
+                measures = _counts(summed, design)
             else:
-                measures = _prepared(matrix.take(is_used), recipe, sets, keep_scaling)
+                measures = _prepared(used, recipe, sets, keep_scaling)
+                measures = replace(measures, values=units.means(measures.values))
             found = list(_contrasts(measures, design, method))
         except Unsuitable as error:
             if stratum is None:

@@ -81,12 +81,12 @@ def enrich(
     tests: Tests,
 ) -> list[pl.DataFrame]:
     """Every collection against every list whose items it names. `ranked` holds features."""
-    tables, items = [], ranked["feature"].head(3).to_list()
+    tables, items = [], ranked["feature"].unique(maintain_order=True).head(3).to_list()
     annotations: list[str] = []
     if hits is not None and hits.height:
         tables += in_hits(hits, files, columns, unit, tests)
         annotations += hits.select(pl.col(pl.String)).columns
-        items += hits.select(pl.coalesce("gene", "treatment")).to_series().head(3)
+        items += hits.select(pl.coalesce("gene", "treatment")).to_series().head(3).to_list()
     if samples is not None and clusters is not None:
         tables += in_clusters(samples, clusters, files, columns, tests)
         annotations += samples.samples.columns
@@ -103,6 +103,8 @@ def enrich(
     if not tables:
         members = [member for rows in files.values() for member in rows["member"].head(2)]
         names = f" The sets name {listing(members, 3)}; the screen {listing(items, 3)}."
+        if not members and not columns:
+            raise Unsuitable("No protein matches a profile. Check the files of protein_families.")
         raise Unsuitable(
             f"No set has {tests.smallest} to {tests.largest:,} members among what was measured."
             f"{names if members else ''} Check the names, or change min_size."

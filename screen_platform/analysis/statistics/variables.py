@@ -99,7 +99,16 @@ def with_outcome(matrix: Matrix, name: str, sensitivities: Matrix | None) -> Mat
             f"({listing(sensitivities.names, 3)}). Spell them alike."
         )
     column = pl.Series(drug, [of_line.get(lines[line]) for line in matrix.samples[key]], pl.String)
-    return replace(matrix, samples=matrix.samples.with_columns(column), replicate_columns=(key,))
+    # A line's samples share its response, however they were treated. Wider groups stay whole.
+    groups = matrix.samples.select(key, _group=pl.Series(matrix.replicate_groups())).unique()
+    is_wider = (
+        matrix.replicate_columns not in [(), ("treatment",)]
+        and groups[key].drop_nulls().is_unique().all()
+    )
+    replicates = matrix.replicate_columns if is_wider else (key,)
+    return replace(
+        matrix, samples=matrix.samples.with_columns(column), replicate_columns=replicates
+    )
 
 
 def split_off(matrix: Matrix, name: str, kind: Kind) -> tuple[Matrix, Variable]:

@@ -1,6 +1,7 @@
 """Principal components by projection pursuit (Croux and Ruiz-Gazen 2005), with the MAD as index."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,6 @@ def spatial_median(points: Floats) -> Floats:
 
 def robust_pca(data: Floats, *, components: int = 2, refine: bool = True, seed: int) -> RobustPca:
     """Rows are outliers beyond the 97.5% cut-off of either distance (Hubert 2005)."""
-    from scipy.special import chdtri
-
     fitted = data
     if len(data) > MOST_ROWS_FITTED:
         fitted = data[
@@ -62,11 +61,20 @@ def robust_pca(data: Floats, *, components: int = 2, refine: bool = True, seed: 
     within = np.linalg.norm(scores / spreads, axis=1)
     across = np.linalg.norm(data - centre - scores @ loadings.T, axis=1)
     across[across <= negligible] = 0
-    is_outlier = within > np.sqrt(chdtri(max(len(spreads), 1), 0.025))
+    is_outlier = within > _score_cut_off(max(len(spreads), 1))
     if len(spreads) < data.shape[1]:
         nearly_normal = across ** (2 / 3)
         is_outlier |= nearly_normal > np.median(nearly_normal) + 1.96 * gapped_mad(nearly_normal)
     return RobustPca(centre, loadings, np.array(spreads), scores, within, across, is_outlier)
+
+
+def _score_cut_off(components: int) -> float:
+    """The root of chi-squared's 97.5% point. The usual cases are spared SciPy's slow import."""
+    if components <= 2:
+        return [NormalDist().inv_cdf(1 - 0.025 / 2), np.sqrt(-2 * np.log(0.025))][components - 1]
+    from scipy.special import chdtri
+
+    return np.sqrt(chdtri(components, 0.025))
 
 
 def _widest_direction(points: Floats, negligible: float, refine: bool) -> tuple[Floats, float]:

@@ -16,7 +16,7 @@ from screen_platform.screen.names import OUR_COLUMNS, column_name
 from screen_platform.screen.settings import Settings
 
 SPELLINGS = {
-    "plate": ["platename", "assay_plate_barcode"],
+    "plate": ["assay_plate_barcode"],
     "row": ["wellrow", "well_row"],
     "column": ["wellcolumn", "well_column"],
     "image": ["site", "field", "fieldid", "field_id", "fov", "image_id", "imageid"],
@@ -96,7 +96,8 @@ def name_table(table: WideTable, file: InputFile, settings: Settings) -> Naming:
     named = named_table(
         Block(Sheet(table.name, [], []), headers, [], [], table.details), file, settings
     )
-    is_plate_ours = "plate" in named.columns
+    # An imager's own name for a plate gives way to a barcode that the screen states.
+    is_plate_ours = any(headers[p] != "PlateName" for p in named.columns.get("plate", []))
     columns = {name: [headers[p] for p in at] for name, at in _respelled(named.columns).items()}
     return Naming(columns, stated_above(named) | named.constants, is_plate_ours)
 

@@ -173,6 +173,7 @@ def _absent_wells(counts: pl.DataFrame) -> pl.DataFrame:
     """The other positions of each plate whose export would not mention a well without cells.
 
     `_is_among` holds where wells of its row and of its column, and some later well, have cells.
+    It never does where each well has its own file, as a file is easily lost.
     """
     rows = []
     reads = with_position(counts.filter("_omits_empty")).partition_by("plate", "time_h")
@@ -180,6 +181,8 @@ def _absent_wells(counts: pl.DataFrame) -> pl.DataFrame:
         seen = set(read.select("row", "col").rows())
         in_rows, in_columns, last = {r for r, _ in seen}, {c for _, c in seen}, max(seen)
         n_rows, n_columns = PLATE_SHAPES[smallest_plate(max(in_rows), max(in_columns))]
+        if read["_has_own_file"].all():
+            in_rows = in_columns = set()
         shared = read.select("plate", "time_h", "_file", "_reduction", "_dna_start").row(0)
         rows += [
             (

@@ -28,6 +28,8 @@ from screen_platform.screen.settings.imaging import Imaging
 IMAGE_DROPPED = "its image was dropped"
 UNJOINED = "not part of a whole cell"
 UNLISTED = "counted for the image, but not in the object table"
+CUT_SHORT_BY = 5
+"""Fewer cells than this may well all lack some kind of object."""
 DROPPED = {
     "_row": pl.Int64,
     "object": pl.String,
@@ -175,6 +177,13 @@ class _Pass:
         """Gives every object that enters no profile a reason."""
         start, size = own.min(), own.max() - own.min() + 1
         present = np.bincount(image[image >= 0] - start, minlength=size)[own - start]
+        after_the_last = own[np.flatnonzero(present).max(initial=-1) + 1 :]
+        if (n_beyond := int(np.nansum(self.n_cells[after_the_last]))) >= CUT_SHORT_BY:
+            message = (
+                f"the table stops before the last images, in which {n_beyond:,} cells were counted. "
+                "Copy or export it again."
+            )
+            raise InputError(Problem(message, part.table.name))
         is_used = np.zeros(len(image), bool)
         is_used[used] = True
         kept = np.bincount(image[is_used] - start, minlength=size)[own - start]
@@ -240,9 +249,8 @@ class _Pass:
             .otherwise(pl.Series(np.bincount(self.well_of_image, self.n_used, wells.height))),
             _dna_start=pl.when(pl.Series(self.has_dna)).then(pl.Series(sizes.cumsum() - sizes)),
             _dna_stop=pl.Series(sizes.cumsum()),
-            _omits_empty=~pl.col("_lists_empty")
-            & ~pl.col("_is_profile")
-            & pl.Series(wells_in_export[self.first_export] > 1),
+            _omits_empty=~pl.col("_lists_empty") & ~pl.col("_is_profile"),
+            _has_own_file=pl.Series(wells_in_export[self.first_export] == 1),
         )
         dropped = pl.DataFrame(self.dropped, DROPPED, orient="row")
         dropped = images.select("plate", "_at", "image")[dropped["_row"]].hstack(

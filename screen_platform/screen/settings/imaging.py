@@ -71,6 +71,8 @@ class Morphology(Section):
     min_cells: PositiveInt = 1
     """Wells with fewer cells are left out of feature selection, treatment profiles and
     distances."""
+    is_normalised: bool = False
+    """The profiles are scores already, and are taken as they are instead of as robust Z."""
     consensus: Literal["median", "modz"] = "median"
     """How replicate wells become a treatment's profile."""
     max_missing: float = Field(0.05, ge=0, le=1)

@@ -84,7 +84,8 @@ class MatrixSettings(Preparing):
     lengths: str | None = None
     """A table of each feature and its length, for TPM."""
     replicates: Annotated[list[OurColumn], OneOrMany] = []
-    """Samples that agree in these columns are replicates. By default treatment, if there is one."""
+    """Samples that agree in these columns are replicates: a forest never parts them, and tests
+    average them. By default a forest goes by treatment, if there is such a column."""
     metric: Annotated[Sensitivity | None, loosely(Sensitivity)] = None
     """For sensitivity: auc, e_max, ic50, gr_aoc, gr_max, gr50 or fold. By default auc, or fold
     where there are no dose series."""

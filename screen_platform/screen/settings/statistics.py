@@ -178,7 +178,8 @@ class StatisticsKeys(Keys):
     markers: Markers = Markers()
     """The marker features of each cluster, found whenever there are clusters."""
     feature_sets: Sources = []
-    """GMT files of sets of genes, features or treatments. They turn enrichment on."""
+    """GMT files of sets of genes, features or treatments. They turn enrichment on, unless they
+    serve for features: sets."""
     protein_families: ProteinFamilies | None = None
     """Make sets of the proteins that profile HMMs find. Needs screen-platform[hmm]."""
     enrichment: Enrichment | None = None
@@ -188,9 +189,14 @@ class StatisticsKeys(Keys):
 
     @model_validator(mode="after")
     def _implied_by_their_inputs(self) -> Self:
-        if self.enrichment is None and (self.feature_sets or self.protein_families):
+        stated = self.model_fields_set
+        makes_features = any(
+            isinstance(section, Preparing) and section.features == "sets" for _, section in self
+        )
+        has_sets = self.protein_families or (self.feature_sets and not makes_features)
+        if has_sets and "enrichment" not in stated:
             self.enrichment = Enrichment()
-        if self.meta_analysis is None and getattr(self, "other_screens", None):
+        if getattr(self, "other_screens", None) and "meta_analysis" not in stated:
             self.meta_analysis = MetaAnalysis()
         return self
 

@@ -1,0 +1,75 @@
+"""Our event log must leave Dagster knowing exactly what the stock one would."""
+
+import dagster as dg
+import yaml
+
+from screen_platform.pipeline.assets import Platform, plate_assets, screen_assets
+from screen_platform.pipeline.launch import INSTANCE_SETTINGS
+from screen_platform_tests.simulated import Folder, Lab
+
+ASSETS = ["raw_plates", "plate_qc", "hits"]
+
+
+def run_twice(lab, instance):
+    Folder(lab.home.screens / "pilot").add_plate("P2", positive=1)
+    instance.add_dynamic_partitions("screens", ["pilot"])
+    return [
+        dg.materialize(
+            [plate_assets, screen_assets],
+            selection=selection,
+            partition_key=key,
+            instance=instance,
+            resources={"platform": Platform(lab.home)},
+        ).run_id
+        for selection, key in ((["hits"], "pilot"), (["plate_qc"], "pilot/P2"))
+    ]
+
+
+def knowledge(instance, runs):
+    keys = list(map(dg.AssetKey, ASSETS))
+    events = [
+        sorted(
+            (
+                str(e.dagster_event_type),
+                str(e.dagster_event.asset_key),
+                str(e.dagster_event.partition),
+            )
+            for e in instance.all_logs(run)
+            if e.dagster_event
+        )
+        for run in runs
+    ]
+    latest = {
+        record.asset_entry.asset_key: (
+            runs.index(record.asset_entry.last_run_id),
+            record.asset_entry.last_materialization.asset_materialization.partition,
+            record.asset_entry.last_materialization_storage_id,
+        )
+        for record in instance.get_asset_records(keys)
+    }
+    checks = {
+        (asset, name): sorted(
+            (runs.index(c.run_id), c.partition, c.status.value)
+            + (c.event.asset_check_evaluation.target_materialization_data.storage_id,)
+            for c in instance.event_log_storage.get_asset_check_execution_history(
+                dg.AssetCheckKey(dg.AssetKey(asset), name), limit=100
+            )
+        )
+        for asset, name in (("plate_qc", "verdict"), ("raw_plates", "schema"), ("hits", "schema"))
+    }
+    return events, latest, checks, [instance.get_materialized_partitions(key) for key in keys]
+
+
+def test_a_stock_instance_reads_the_same_from_our_files_as_from_its_own(tmp_path, monkeypatch):
+    known = {}
+    for name, settings in (("ours", INSTANCE_SETTINGS), ("stock", {})):
+        lab = Lab(tmp_path / name)
+        monkeypatch.setenv("DAGSTER_HOME", str(lab.home.dagster))
+        (lab.home.dagster / "dagster.yaml").write_text(yaml.safe_dump(settings))
+        with dg.DagsterInstance.get() as instance:
+            runs = run_twice(lab, instance)
+        (lab.home.dagster / "dagster.yaml").write_text("")
+        with dg.DagsterInstance.get() as instance:
+            known[name] = knowledge(instance, runs)
+    assert known["ours"] == known["stock"]
+    assert (1, "pilot/P2", "FAILED") in [c[:3] for c in known["ours"][2]["plate_qc", "verdict"]]
