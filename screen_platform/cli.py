@@ -9,8 +9,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from screen_platform.commands import delivering
 from screen_platform.commands.console import console, errors, plain, print_problems
-from screen_platform.home import DEFAULT, VARIABLE, Home
+from screen_platform.commands.options import HomeOption, ScreenArgument
+from screen_platform.home import DEFAULT, Home
 from screen_platform.problems import InputError, explain
 
 app = typer.Typer(
@@ -19,13 +21,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-HomeOption = Annotated[
-    Path,
-    typer.Option(
-        "--home", envvar=VARIABLE, metavar="DIR", help="Where the warehouse and reports are."
-    ),
-]
-ScreenArgument = Annotated[str, typer.Argument(help="A screen's name in the home, or its folder.")]
 
 
 @app.command()
@@ -204,6 +199,9 @@ def schema() -> None:
     from screen_platform.screen.settings_schema import settings_schema
 
     sys.stdout.buffer.write(settings_schema().encode())
+
+
+app.add_typer(delivering.app)
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -10,12 +9,10 @@ from typing import Any
 import duckdb
 
 from screen_platform.commands.console import console, plain
+from screen_platform.delivery.spreadsheets import as_text
 from screen_platform.home import Home
 from screen_platform.problems import InputError, Problem
 from screen_platform.warehouse.sql import connect
-
-# What a spreadsheet would run. A plain negative number is not among it.
-FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 
 
 def run_query(query: str, home: Home, output: str) -> None:
@@ -35,7 +32,7 @@ def run_query(query: str, home: Home, output: str) -> None:
             else:
                 writer = csv.writer(sys.stdout, lineterminator="\n")
                 writer.writerow(columns)
-                writer.writerows(map(_as_text, row) for row in _rows(database))
+                writer.writerows(map(as_text, row) for row in _rows(database))
     except duckdb.Error as error:
         remedy = " Reopen that client read-only." if "Conflicting lock" in str(error) else ""
         raise InputError(Problem(plain(error) + remedy)) from None
@@ -44,7 +41,3 @@ def run_query(query: str, home: Home, output: str) -> None:
 def _rows(database: duckdb.DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
     while batch := database.fetchmany(10_000):
         yield from batch
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

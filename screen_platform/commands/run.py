@@ -79,7 +79,9 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
     with store.locked():
         state = store.state()
         assert state is not None
-        problem_rows, statuses = (store.read(state, name) for name in ("problems", "plate_status"))
+        problem_rows, statuses, results = (
+            store.read(state, name) for name in ("problems", "plate_status", "result_status")
+        )
     problems = (
         []
         if problem_rows is None
@@ -92,7 +94,8 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
     if not is_explained:
         raise InputError(Problem(f"{failure}. The Dagster UI has the run's log."))
     plates = Counter([] if statuses is None else statuses["status"])
-    if has_errors and not plates["analysed"] and not state.headlines:
+    is_any_current = results is not None and results["is_current"].any()
+    if has_errors and not (is_any_current and (plates["analysed"] or state.headlines)):
         raise InputError(*problems)
 
     headline = "archived, results kept" if state.is_archived else headline

@@ -67,6 +67,8 @@ def simulate_sirna_library(folder: Path, *, n_layouts: int = 4, seed: int = 7) -
         "plate",
         well=pl.lit(" ".join(BUBBLES)),
         action=pl.lit("mask"),
+        by=pl.lit("demo"),
+        date=pl.lit("2026-01-12"),
         reason=pl.lit("bubbles (simulated)"),
     ).write_csv(folder / "decisions.csv")
     planted = [

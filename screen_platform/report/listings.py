@@ -32,6 +32,8 @@ class Listing:
     headings: Mapping[str, str] = field(default_factory=dict)
     descriptions: Mapping[str, str] = field(default_factory=dict)
     """Of the columns that `build` adds."""
+    further: str = "Annotation from the plate map, plate list or library."
+    """Describes any other column."""
 
     @property
     def name(self) -> str:
@@ -49,7 +51,7 @@ class Listing:
             return self.descriptions[column]
         schemas = (TABLES[name].columns for name in self.sources)
         stated = (str(columns[column].description) for columns in schemas if column in columns)
-        return next(stated, "Annotation from the plate map, plate list or library.")
+        return next(stated, self.further)
 
     def rows(self, delivery: Delivery) -> pl.DataFrame:
         """Without the labels that no row has. A figure or a call that no row has stays."""

@@ -67,7 +67,7 @@ def profile_matrix(
     elif matrix.source == "morphology" or (morphology and not matrix.source):
         if not morphology:
             raise Unsuitable("matrix.source is morphology, which is off. Add morphology: {}.")
-        found = treatment_morphology and _of_morphology(treatment_morphology)
+        found = _of_morphology(treatment_morphology) if treatment_morphology else None
     else:
         found = _of_results(matrix, hits, dose_response_metrics, gr_metrics)
     if found is None or (matrix.samples and sample_descriptions is None):

@@ -96,3 +96,9 @@ def sum_up_hits(hits: pl.DataFrame) -> str:
         f"{found.get('down', 0):,} down, {found.get('up', 0):,} up{''.join(open_ends)}, "
         f"of {counted(hits.height, 'row')} in hits"
     )
+
+
+def on_dates(dates: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
+    if (unread := dates.drop_nulls("reason")).height:
+        message = f"no date for {counted(unread.height, 'plate')}: {unread['reason'][0]}"
+        yield Problem(message, severity="info")

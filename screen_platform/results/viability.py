@@ -8,7 +8,7 @@ from screen_platform.analysis.dose_response.reads import endpoint_reads
 from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP, READING
 from screen_platform.analysis.labels import describe_group, joined
-from screen_platform.analysis.viability import masking, replicates
+from screen_platform.analysis.viability import dates, masking, replicates
 from screen_platform.analysis.viability import normalise as folds
 from screen_platform.analysis.viability.bins import with_viability
 from screen_platform.analysis.viability.controls import compare_controls, summarise_controls
@@ -87,6 +87,11 @@ def endpoint_wells(normalised_wells: pl.DataFrame, endpoint_h: float | None) -> 
 @result(records.DECISIONS, group="records")
 def decisions(decision_rows: pl.DataFrame) -> pl.DataFrame:
     return decision_rows
+
+
+@result(quality.PLATE_DATES, group="quality", remarks=remarks.on_dates)
+def plate_dates(normalised_wells: pl.DataFrame) -> pl.DataFrame | None:
+    return dates.plate_dates(normalised_wells)
 
 
 @result(quality.PLATE_CONTROLS, group="quality", pictured="cv_pct")

@@ -122,7 +122,7 @@ def _sort_columns(
     note: Note,
 ) -> tuple[list[int], list[int]]:
     """The positions of the measurements, and of the annotation."""
-    has_number, has_word = (kind.any(axis=0) for kind in table.kinds)
+    has_number, has_word = (np.any(kind, axis=0) for kind in table.kinds)
     measured, recognised, empty = [], [], []
     for position, name in enumerate(table.names):
         if position == id_at or position in stated:
@@ -143,7 +143,7 @@ def _sort_columns(
         note(f"read as annotation, not as measurements: {listing(names)}.", "info")
     if empty:
         note(f"{counted(len(empty), 'empty column')} left out: {listing(empty)}.", "info")
-    return measured, sorted(stated.union(recognised) - {id_at})  # type: ignore[type-var]
+    return measured, sorted(stated.union(recognised) - {id_at})
 
 
 def _row_names(table: WideTable, position: int | None, noun: str) -> pl.Series:

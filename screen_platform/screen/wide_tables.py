@@ -59,8 +59,8 @@ class WideTable:
     @cached_property
     def kinds(self) -> tuple[np.ndarray, np.ndarray]:
         """Whether each cell is a number, and whether it is a word other than one for no number."""
-        is_number = self.cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
-        is_number = is_number.to_numpy(writable=True)
+        is_finite = self.cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+        is_number = is_finite.to_numpy(writable=True)
         others = np.flatnonzero(~is_number & self.cells.is_not_null().to_numpy())
         is_number[others] = self.cells[others].str.contains(NUMBER_LIKE)
         is_word = np.zeros_like(is_number)

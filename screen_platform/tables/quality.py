@@ -2,7 +2,7 @@
 
 from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP
 from screen_platform.tables import columns as shared
-from screen_platform.tables.columns import boolean, count, number, table, text
+from screen_platform.tables.columns import boolean, count, moment, number, table, text
 from screen_platform.tables.wells import PLATE_SPLIT
 
 ON_PLATE = shared.PLATE | shared.READOUT | shared.CELL_LINE | shared.TIME | PLATE_SPLIT
@@ -76,6 +76,14 @@ PLATE_QC = table(
         "accepted": text("Who accepted the plate in spite of its verdict, and why."),
     },
     key=PLATE_GROUP,
+)
+
+PLATE_DATES = table(
+    "plate_dates",
+    "One row per plate whose annotation has a date, read_date, assay_date or run_date.",
+    shared.PLATE
+    | {"date": moment("The day on which it was run."), "reason": text("Why there is no date.")},
+    key=["plate"],
 )
 
 MASKING_EFFECTS = table(

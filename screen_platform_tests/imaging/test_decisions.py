@@ -25,7 +25,9 @@ def assert_as_if_clean(folder, write, *plates):
     ours, theirs = analyse(folder), analyse(clean)
     assert theirs["cell_cycle_fractions"].height == 12 * len(plates)
     for name in TABLES:
-        assert_frame_equal(ours[name], theirs[name], check_row_order=False)
+        # A hit also lists the wells that were excluded.
+        both = (analysis[name].drop("wells", strict=False) for analysis in (ours, theirs))
+        assert_frame_equal(*both, check_row_order=False)
 
 
 def plain_table(raw, cells, name):

@@ -1,6 +1,7 @@
 """Real CellProfiler output against pycytominer, copairs and the published mp-value."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -121,12 +122,20 @@ def test_robust_z(bbbc021):
     assert_allclose(ours, theirs[features].to_numpy(), rtol=1e-9, atol=1e-9)
 
 
+def first_twins():
+    """Some columns are exact copies, and pycytominer keeps whichever its unstable sort leaves."""
+    wells = pl.read_parquet(public.morphology_data("profiles/bbbc021_wells.parquet"))
+    firsts = {}
+    return {column.name: firsts.setdefault(tuple(column), column.name) for column in wells}
+
+
 def test_each_step_drops_the_same_features(bbbc021):
     steps = expected("bbbc021_feature_select.json")["in_order_on_robust_z"]
     reasons = ["bookkeeping", "zero MAD", "missing values", "low variance"]
     reasons += ["few distinct values", "extreme values", "redundant", None]
-    theirs = {f: why for why, names in zip(reasons, steps.values(), strict=True) for f in names}
-    assert dict(bbbc021["morphology_features"]["feature", "reason"].rows()) == theirs
+    theirs = [(f, why) for why, names in zip(reasons, steps.values(), strict=True) for f in names]
+    ours, twin = bbbc021["morphology_features"]["feature", "reason"].rows(), first_twins()
+    assert Counter((twin[f], why) for f, why in ours) == Counter((twin[f], w) for f, w in theirs)
 
 
 def test_each_rule_alone_on_raw_values():
@@ -156,36 +165,27 @@ def test_treatment_profiles(tmp_path, method, tolerance):
     both = beside(theirs, analysis["treatment_profiles"], TREATMENT)
     kept = analysis["morphology_features"].filter("is_kept").sort("position")["feature"]
     ours = np.array(both["robust_z"].to_list())
+    twin = first_twins()
+    theirs_for = {twin[name]: name for name in theirs.columns if name in twin}
     # pycytominer rounds its weights to four places, which tells in a profile's largest values.
     allowed = tolerance * np.maximum(1, np.abs(ours).max(axis=1, keepdims=True) / 10)
-    assert (np.abs(ours - both[kept.to_list()].to_numpy()) <= allowed).all()
+    assert (np.abs(ours - both[[theirs_for[twin[f]] for f in kept]].to_numpy()) <= allowed).all()
 
 
-def assert_same_precision(both):
+def assert_same_precision(both, share_of_ties=0):
+    """copairs counts a random ranking only if it is better; we also count one that ties."""
     assert_allclose(both["map"], both["mean_average_precision"], atol=1e-4)
     assert_allclose(both["map_normalised"], both["mean_normalized_average_precision"], atol=1e-4)
     p = both["p_value"].to_numpy()
-    bad = np.abs(both["map_p_value"].to_numpy() - p) > 4 * np.sqrt(p / 20_000) + 1e-4
-    assert (
-        both.filter(bad)
-        .select(
-            "map",
-            "n_wells"
-            if "n_wells" in both
-            else "n_profiles"
-            if "n_profiles" in both
-            else "n_treatments",
-            "p_value",
-            "map_p_value",
-        )
-        .rows()
-        == []
-    )
+    excess, allowed = both["map_p_value"].to_numpy() - p, 4 * np.sqrt(p / 20_000) + 1e-4
+    assert ((-allowed <= excess) & (excess <= allowed + share_of_ties)).all()
 
 
 def test_activity_and_mechanism_precision(bbbc021):
     treatments, mechanisms = bbbc021["phenotype_distances"], bbbc021["mechanism_retrieval"]
-    assert_same_precision(beside(expected("bbbc021_activity_map.csv"), treatments, TREATMENT))
+    both = beside(expected("bbbc021_activity_map.csv"), treatments, TREATMENT)
+    assert_same_precision(both.filter(pl.col("n_wells") > 2))
+    assert_same_precision(both.filter(n_wells=2), share_of_ties=1 / 331)
     assert_same_precision(beside(expected("bbbc021_moa_map.csv"), mechanisms, "mechanism"))
 
 

@@ -49,8 +49,12 @@ def knowledge(instance, runs):
     }
     checks = {
         (asset, name): sorted(
-            (runs.index(c.run_id), c.partition, c.status.value)
-            + (c.event.asset_check_evaluation.target_materialization_data.storage_id,)
+            (
+                runs.index(c.run_id),
+                c.partition,
+                c.status.value,
+                c.event.asset_check_evaluation.target_materialization_data.storage_id,
+            )
             for c in instance.event_log_storage.get_asset_check_execution_history(
                 dg.AssetCheckKey(dg.AssetKey(asset), name), limit=100
             )

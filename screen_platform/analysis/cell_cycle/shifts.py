@@ -33,7 +33,7 @@ def treatment_shifts(wells: pl.DataFrame, annotation: Sequence[str] = ()) -> pl.
         wells.filter(~pl.col("role").is_in(["empty", "blank"]))
         .group_by(*IMAGED_CONDITION, "role", maintain_order=True)
         .agg(
-            *(pooled(pl.col(name), n).alias(name) for name in (*PHASES, *shifts)),
+            *(pooled(pl.col(name), n).round(12).alias(name) for name in (*PHASES, *shifts)),
             *map(agreed, annotation),
             n_wells=(n > 0).sum(),
             n_cells=n.sum(),
@@ -46,7 +46,7 @@ def treatment_shifts(wells: pl.DataFrame, annotation: Sequence[str] = ()) -> pl.
     largest = pl.max_horizontal(shifts)
     return rows.with_columns(
         gaining_phase=pl.coalesce(
-            pl.when((pl.col(f"{phase}_shift") == largest) & (largest > 1e-12)).then(pl.lit(phase))
+            pl.when((pl.col(f"{phase}_shift") == largest) & (largest > 0)).then(pl.lit(phase))
             for phase in PHASES
         ),
         total_shift=pl.when(largest.is_not_null()).then(

@@ -158,7 +158,7 @@ def _mixtures(
     fits: list[centres.Mixture] = []
     for k in ks:
         fits.append(centres.best_mixture(points, k, 3, rng))
-        best = 1 + np.argmax([-np.inf if fit.bic is None else fit.bic for fit in fits])
+        best = 1 + int(np.argmax([-np.inf if fit.bic is None else fit.bic for fit in fits]))
         if k >= max(best + MIXTURE_PATIENCE, stated or 0):
             break
     return fits

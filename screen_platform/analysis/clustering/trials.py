@@ -104,10 +104,10 @@ def judge(trials: Sequence[Trial], k: int | None, most: int, min_cophenetic: flo
             }
         )
     judged = pl.DataFrame(rows, schema_overrides={"cophenetic": pl.Float64})
-    verdict, merit = pl.col("verdict"), (pl.col("silhouette") * pl.col("evenness")).round(9)
+    merit = (pl.col("silhouette") * pl.col("evenness")).round(9)
     best_first = pl.arg_sort_by(
-        verdict == "passes",
-        verdict == "low cophenetic",
+        pl.col("verdict") == "passes",
+        pl.col("verdict") == "low cophenetic",
         merit,
         pl.col("cophenetic").round(9),
         descending=True,

@@ -21,7 +21,7 @@ CONDITIONS = ["cell_line", "time_h", "split"]
 
 def name_of(rows: pl.DataFrame, keys: Sequence[str]) -> pl.Expr:
     """Such as `Nutlin 10 uM | A549 | 72 h`. Later keys that never vary are left out."""
-    parts = []
+    parts: list[pl.Expr] = []
     for key in keys:
         part = pl.col(key)
         if key == "treatment":

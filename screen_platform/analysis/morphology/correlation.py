@@ -62,3 +62,10 @@ def replicate_r(by_feature: Floats, treatments: Indices) -> Floats:
     offset = first**2 / weight.clip(1)
     variance = second - offset
     return (cross - offset) / np.where(variance > 1e-12 * second, variance, np.nan)
+
+
+def similar_together(r: Floats) -> Indices:
+    """An order of the variables: by their angle in the plane of the two leading eigenvectors."""
+    vectors = np.linalg.eigh(np.nan_to_num(r))[1][:, -2:]
+    vectors *= np.where(vectors.sum(axis=0) < 0, -1, 1)
+    return np.argsort(np.arctan2(vectors[:, 0], vectors[:, -1]), kind="stable")

@@ -146,8 +146,8 @@ def failures(by_feature: Floats, limits: Limits) -> tuple[Mask, Mask, Mask, Mask
 def redundant(r: Floats, most: float) -> Mask:
     """Of every pair that correlates above `most`, the one that is more like all the others.
 
-    Of two identical features the first goes, whatever rounding makes of their sums.
+    Of two identical features the second goes, whatever rounding makes of their sums.
     """
     likeness = np.nansum(np.abs(r), axis=1).round(8)
-    rank = np.argsort(np.lexsort((-np.arange(len(r)), likeness)))
+    rank = np.argsort(np.argsort(likeness, kind="stable"))
     return np.asarray(((r > most) & (rank[:, None] > rank)).any(axis=1))

@@ -107,7 +107,7 @@ def _predictions(
     cause = (
         "every tree has seen it" if basis == "out_of_bag" else "most of its features are missing"
     )
-    note = pl.when(predicted.is_null()).then(pl.lit(cause))
+    notes = [pl.when(predicted.is_null()).then(pl.lit(cause))]
     if classes := task.target.classes:
         names = pl.lit(pl.Series(classes))
         columns = {
@@ -116,10 +116,9 @@ def _predictions(
             "vote_share": pl.col("support"),
         }
         alone = [c for c in range(len(classes)) if len({*task.groups[task.target.values == c]}) < 2]
-        note = note.when(observed.cast(pl.Int64).is_in(alone)).then(
-            pl.lit("no independent sample shares its class, so this cannot be right")
-        )
+        unlearnable = pl.lit("no independent sample shares its class, so this cannot be right")
+        notes.append(pl.when(observed.cast(pl.Int64).is_in(alone)).then(unlearnable))
     else:
         columns = {"observed_value": observed, "predicted_value": predicted}
         columns["tree_sd"] = pl.col("support")
-    return rows.select("sample", **columns, basis=pl.lit(basis), note=note)
+    return rows.select("sample", **columns, basis=pl.lit(basis), note=pl.coalesce(notes))

@@ -151,7 +151,7 @@ def _order(samples: Indices, places: Indices, sample_at: Indices, bits: Bits, wo
     for block in range(len(words)):
         in_use, words[block] = words[block], 0
         while in_use:
-            word = block * 64 + np.int64(trailing_zeros(in_use))
+            word = block * 64 + np.int64(trailing_zeros(in_use))  # type: ignore[call-arg]
             in_use &= in_use - ONE
             marks, bits[word] = bits[word], 0
             while marks:

@@ -52,8 +52,8 @@ def cross_validate(
         training, groups = task.labelled.take(~is_test), task.groups[~is_test]
         preparation = fit(training, task.recipe, task.sets)
         x, new = (preparation.apply(m).values for m in (training, task.labelled.take(is_test)))
-        classes, y = np.unique(truth[~is_test], return_inverse=True)
-        y = y.astype(np.float64) if task.n_classes else truth[~is_test]
+        classes, codes = np.unique(truth[~is_test], return_inverse=True)
+        y = codes.astype(np.float64) if task.n_classes else truth[~is_test]
         if select:
             best = np.argsort(-_merit(task, x, y, groups, select_by), kind="stable")[:select]
             x, new = x[:, best], new[:, best]

@@ -38,7 +38,7 @@ def jaccard(rankings: pl.DataFrame) -> pl.DataFrame:
     sizes, either_way, universe = called @ tested.T, called @ called.T, tested @ tested.T
     union = sizes + sizes.T - shared
     first, second = np.nonzero(~np.eye(lists.height, dtype=bool))
-    p_values = overlap_p(shared, sizes, sizes.T, universe)
+    p_values = overlap_p(shared, sizes, sizes.T, universe.astype(np.float64))
     columns = {
         "n_tested": universe,
         "n_members": sizes,

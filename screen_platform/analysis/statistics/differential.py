@@ -237,7 +237,7 @@ def _counts(matrix: Matrix, design: Design) -> Measures:
     counts = matrix.values
     if (counts < 0).any():
         raise Unsuitable("voom needs raw counts, and some values are negative. Use method: limma.")
-    is_complete = ~np.isnan(counts).any(axis=0)
+    is_complete = ~np.any(np.isnan(counts), axis=0)
     smallest = np.bincount(design.group.values.astype(np.intp)).min()
     is_kept = is_complete.copy()
     is_kept[is_complete] = is_expressed(counts[:, is_complete], smallest)

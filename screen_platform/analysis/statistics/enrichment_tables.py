@@ -81,7 +81,8 @@ def enrich(
     tests: Tests,
 ) -> list[pl.DataFrame]:
     """Every collection against every list whose items it names. `ranked` holds features."""
-    tables, items = [], ranked["feature"].unique(maintain_order=True).head(3).to_list()
+    tables: list[pl.DataFrame] = []
+    items = ranked["feature"].unique(maintain_order=True).head(3).to_list()
     annotations: list[str] = []
     if hits is not None and hits.height:
         tables += in_hits(hits, files, columns, unit, tests)
@@ -101,9 +102,9 @@ def enrich(
     if not files and not columns:
         raise Unsuitable("There are no sets. Name an annotation, feature_sets or protein_families.")
     if not tables:
-        members = [member for rows in files.values() for member in rows["member"].head(2)]
-        names = f" The sets name {listing(members, 3)}; the screen {listing(items, 3)}."
-        if not members and not columns:
+        named = [member for rows in files.values() for member in rows["member"].head(2)]
+        names = f" The sets name {listing(named, 3)}; the screen {listing(items, 3)}."
+        if not named and not columns:
             raise Unsuitable("No protein matches a profile. Check the files of protein_families.")
         raise Unsuitable(
             f"No set has {tests.smallest} to {tests.largest:,} members among what was measured."

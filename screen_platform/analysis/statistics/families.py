@@ -49,7 +49,7 @@ def find_families(proteins: pl.DataFrame, models: pl.DataFrame, *, e_value: floa
         for is_curated in (True, False):
             chosen = [hmm for hmm in profiles if hmm.cutoffs.gathering_available() == is_curated]
             limit = {"bit_cutoffs": "gathering"} if is_curated else {"E": e_value, "incE": e_value}
-            for hits in pyhmmer.hmmsearch(chosen, sequences, **limit):  # type: ignore[call-overload]
+            for hits in pyhmmer.hmmsearch(chosen, sequences, **limit):  # type: ignore[arg-type]
                 rows += [
                     (hits.query.name, *names[int(hit.name)], hit.evalue, hit.score,
                      len(hit.domains.included), file)

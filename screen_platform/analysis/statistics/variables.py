@@ -98,7 +98,9 @@ def with_outcome(matrix: Matrix, name: str, sensitivities: Matrix | None) -> Mat
             f"No {key} of the matrix is among the screen's cell lines "
             f"({listing(sensitivities.names, 3)}). Spell them alike."
         )
-    column = pl.Series(drug, [of_line.get(lines[line]) for line in matrix.samples[key]], pl.String)
+    column = pl.Series(
+        drug, [of_line.get(lines[line] or "") for line in matrix.samples[key]], pl.String
+    )
     # A line's samples share its response, however they were treated. Wider groups stay whole.
     groups = matrix.samples.select(key, _group=pl.Series(matrix.replicate_groups())).unique()
     is_wider = (

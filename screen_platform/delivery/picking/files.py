@@ -77,7 +77,7 @@ def steps(plan: FollowUp) -> list[str]:
         )
     wells_of: dict[str, list[str]] = {}
     for well, (role, treatment, dose, unit) in plan.template.controls.items():
-        name = " ".join(filter(None, [treatment, dose and str(Dose(dose, unit))]))
+        name = " ".join(filter(None, [treatment, str(Dose(dose, unit)) if dose else ""]))
         wells_of.setdefault(f"{role} ({name})" if name else role, []).append(well)
     todo += [
         f"Add the controls yourself, with {level_nl:g} nL of solvent in each well:"

@@ -79,6 +79,12 @@ function contextName(row) {
   return parts.filter((part) => part != null).join(" · ");
 }
 
+/** Such as "Nutlin 10 uM + Cisplatin 1 uM". */
+function treatmentName(row) {
+  const drug = (n) => ["treatment", "dose", "dose_unit"].map((key) => row[key + n]).filter((part) => part != null).join(" ");
+  return ["", "_2", "_3"].map(drug).filter(Boolean).join(" + ");
+}
+
 const drawers = new Map();
 
 /** Registers what draws a section, besides its `data-table` elements. */

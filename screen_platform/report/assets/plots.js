@@ -93,3 +93,4 @@ function dots({ x, y, among = [...x.keys()], describe, name, colour, size = 5, g
 
 /** A dotted line across the plot at this height. */
 const level = (y) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line: GUIDE });
+const upright = (x) => ({ type: "line", yref: "paper", y0: 0, y1: 1, x0: x, x1: x, line: GUIDE });

@@ -5,10 +5,8 @@ section("hit_plot", async (node) => {
   const hits = await load("hits");
   const place = (i) => Object.fromEntries([["i", i], ...CONTEXT.map((key) => [key, hits[key]?.[i]])]);
   const scored = indices(hits).filter((i) => hits.is_hit?.[i] != null).map(place);
-  const drug = (i, n) =>
-    ["treatment", "dose", "dose_unit"].map((key) => hits[key + n]?.[i]).filter((part) => part != null).join(" ");
   const describe = (i) => [
-    ["", "_2", "_3"].map((n) => drug(i, n)).filter(Boolean).join(" + "),
+    treatmentName(rowAt(hits, i)),
     hits.gene?.[i],
     `Fold ${formatNumber(hits.fold[i])} · score ${formatNumber(hits.score[i])}`,
   ];

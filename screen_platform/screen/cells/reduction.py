@@ -180,8 +180,8 @@ class _Pass:
         after_the_last = own[np.flatnonzero(present).max(initial=-1) + 1 :]
         if (n_beyond := int(np.nansum(self.n_cells[after_the_last]))) >= CUT_SHORT_BY:
             message = (
-                f"the table stops before the last images, in which {n_beyond:,} cells were counted. "
-                "Copy or export it again."
+                f"the table stops before the last images, in which {n_beyond:,} cells were "
+                "counted. Copy or export it again."
             )
             raise InputError(Problem(message, part.table.name))
         is_used = np.zeros(len(image), bool)
