@@ -12,7 +12,7 @@ from screen_platform.analysis.viability.findings import VERDICTS
 from screen_platform.pipeline import pictures
 from screen_platform.pipeline.event_log import latest_materialisations
 from screen_platform.pipeline.partitions import plate_key, screen_key
-from screen_platform.pipeline.specs import DELIVERABLES, PLATE_ASSETS
+from screen_platform.pipeline.specs import DELIVERABLES, PLATE_ASSETS, never_unsynced
 from screen_platform.problems import Problem, listing
 from screen_platform.results import RESULTS
 from screen_platform.results.books import BOOKS
@@ -20,7 +20,7 @@ from screen_platform.results.draft import Draft, Outcome
 from screen_platform.tables import TABLES
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.store import WHOLE_SCREEN
-from screen_platform.warehouse.trial import run_models
+from screen_platform.warehouse.trial import Glimpse, run_models
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 PICTURED = [
@@ -61,7 +61,8 @@ class Events:
             for plate, outcome in outcomes.items():
                 if plate or outcome.action != "failed":
                     metadata = self._metadata(asset, plate, outcome)
-                    yield dg.AssetMaterialization(asset, None, metadata, self._key(plate))
+                    tags = None if plate else never_unsynced(asset)
+                    yield dg.AssetMaterialization(asset, None, metadata, self._key(plate), tags)
         # All lookups come first, as each would cut short the event log's batch.
         targets = {
             asset: latest_materialisations(self.instance, asset, list(map(self._key, outcomes)))
@@ -103,24 +104,23 @@ class Events:
     def _screen_outcome(self, asset: str) -> dict[str, Outcome]:
         outcome = self.draft.outcomes.get(asset, {}).get(WHOLE_SCREEN)
         if outcome is None and asset in self.selected:
-            outcome = (
-                Outcome("withdrawn")
-                if asset in RESULTS
-                else Outcome("computed", self._rows(asset).height)
-            )
+            outcome = Outcome("withdrawn" if asset in RESULTS else "computed", self._count(asset))
         is_news = outcome and (asset in self.selected or outcome.action != "unchanged")
         return {WHOLE_SCREEN: outcome} if outcome and is_news else {}
 
+    def _count(self, asset: str) -> int:
+        if asset in load_models():
+            return self._glimpses[asset].n_rows if asset in self._glimpses else 0
+        return self._rows(asset).height
+
     def _rows(self, asset: str) -> pl.DataFrame:
         if asset in load_models():
-            return self._model_rows[asset]
+            return self._glimpses[asset].column.to_frame()
         return self.draft.table("hits" if asset in DELIVERABLES else asset)
 
     @cached_property
-    def _model_rows(self) -> dict[str, pl.DataFrame]:
-        return run_models(
-            [name for name in load_models() if name in self.selected], self.draft.table, PICTURED
-        )
+    def _glimpses(self) -> dict[str, Glimpse]:
+        return run_models(self.draft.table, PICTURED)
 
     @cached_property
     def _shades(self) -> dict[str, dict[str, Any]]:
@@ -170,6 +170,8 @@ class Events:
             metadata["path"] = dg.MetadataValue.path(
                 self.draft.store.home.deliverables(self.screen)[asset]
             )
+        elif asset in load_models() and load_models()[asset].is_across_screens:
+            metadata["status"] = "a view across screens, which now takes in this one"
         else:
             metadata["dagster/partition_row_count"] = metadata["rows"] = outcome.rows
         if outcome.rows and (picture := self._picture(asset, plate)):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from functools import cache
 
 import dagster as dg
 
@@ -17,6 +18,7 @@ DELIVERABLES = {
     "report": "The client's report: one offline HTML file in the home's reports folder.",
     "workbook": "The report's tables as an Excel workbook, beside it.",
 }
+LAST_EVENT = 2**31 - 2
 BOOK_SOURCES = {"plate_status": "raw_plates", "hit_changes": "hits"}
 FURTHER_CHECKS = {
     "plate_qc": (
@@ -69,6 +71,7 @@ def plate_specs() -> list[dg.AssetSpec]:
     return [_table_spec(name) for name in PLATE_ASSETS]
 
 
+@cache
 def screen_specs() -> list[dg.AssetSpec]:
     models = [
         dg.AssetSpec(
@@ -92,6 +95,19 @@ def screen_specs() -> list[dg.AssetSpec]:
         *models,
         *deliverables,
     ]
+
+
+def never_unsynced(asset: str) -> dict[str, str]:
+    """Tags for a screen's materialisation, which say that it has seen all its inputs' events.
+
+    Dagster would call it unsynced after any plate of any other screen. result_status knows better.
+    """
+    (spec,) = (spec for spec in screen_specs() if spec.key.path[-1] == asset)
+    tags = {"dagster/code_version": "1"}
+    for name in (dep.asset_key.path[-1] for dep in spec.deps):
+        tags[f"dagster/input_data_version/{name}"] = "1"
+        tags[f"dagster/input_event_pointer/{name}"] = str(LAST_EVENT)
+    return tags
 
 
 def check_specs(specs: list[dg.AssetSpec]) -> list[dg.AssetCheckSpec]:

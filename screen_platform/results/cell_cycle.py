@@ -88,6 +88,7 @@ def _headline(gates: pl.DataFrame) -> str:
     schemas.CELL_CYCLE_GATES,
     group="cell_cycle",
     grain="plate",
+    after=("image_qc",),
     remarks=_on_gates,
     headline=("Cell cycle", _headline),
 )

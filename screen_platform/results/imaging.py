@@ -30,6 +30,7 @@ def _headline(images: pl.DataFrame) -> str:
     schemas.IMAGE_QC,
     group="imaging",
     grain="plate",
+    after=("raw_plates",),
     remarks=_on_images,
     headline=("Images", _headline),
 )

@@ -58,7 +58,13 @@ def _on_wells(wells: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
         yield Problem(message, plate=plate, severity="warning")
 
 
-@result(schemas.PROFILE_SCALES, group="morphology", grain="plate", remarks=_on_scales)
+@result(
+    schemas.PROFILE_SCALES,
+    group="morphology",
+    grain="plate",
+    after=("image_qc",),
+    remarks=_on_scales,
+)
 def profile_scales(imaged_wells: pl.DataFrame, morphology: Morphology) -> pl.DataFrame | None:
     return _normalised(imaged_wells, morphology, 1)
 

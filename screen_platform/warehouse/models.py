@@ -50,6 +50,11 @@ class Model:
         nested = ([ref] if ref in TABLES else load_models()[ref].tables for ref in self.refs)
         return list(dict.fromkeys(table for tables in nested for table in tables))
 
+    @property
+    def is_across_screens(self) -> bool:
+        """It then has no rows of one screen's own."""
+        return "screen_record" in self.tables
+
     def describe(self, column: str) -> str | None:
         """A column that it passes on keeps its description."""
         inherited = (

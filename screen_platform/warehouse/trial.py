@@ -1,6 +1,7 @@
 """Run SQL models on some tables in memory, without opening the warehouse."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -8,6 +9,8 @@ from screen_platform.tables import TABLES
 from screen_platform.tables.columns import annotation_columns
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.sql import connect, identifier
+
+MOST_ROWS = 100_000
 
 
 class _Stream:
@@ -20,21 +23,33 @@ class _Stream:
         return self._frame.__arrow_c_stream__()
 
 
+class Glimpse(NamedTuple):
+    n_rows: int
+    column: pl.Series
+    """Of the first rows."""
+
+
 def run_models(
-    names: Collection[str], table: Callable[[str], pl.DataFrame], preferred: Sequence[str]
-) -> dict[str, pl.DataFrame]:
-    """One column of each model: the first of `preferred` that it has, or else its first."""
-    models = load_models()
+    table: Callable[[str], pl.DataFrame], preferred: Sequence[str]
+) -> dict[str, Glimpse]:
+    """Those of one screen that have input. The column is the first of `preferred` that it has."""
+    models = {
+        name: model
+        for name, model in load_models().items()
+        if not model.is_across_screens and any(table(source).height for source in model.tables)
+    }
     needed = {name for model in models.values() for name in model.tables}
     annotations = {name: annotation_columns(table(name), TABLES[name]) for name in needed}
+    glimpses = {}
     with connect() as database:
         for name in needed:
             database.register(name, _Stream(table(name)))
-        for name, model in models.items():
-            database.execute(f"create view {identifier(name)} as {model.sql(annotations)}")
-        results = {}
-        for name in names:
-            view = database.sql(f"from {identifier(name)}")
+        for name, model in load_models().items():
+            if needed.issuperset(model.tables):
+                database.execute(f"create view {name} as {model.sql(annotations)}")
+        for name in models:
+            view = database.sql(f"from {name}")
             column = next((c for c in preferred if c in view.columns), view.columns[0])
-            results[name] = pl.DataFrame(view.select(identifier(column)))
-        return results
+            first = pl.DataFrame(view.select(identifier(column)).limit(MOST_ROWS)).to_series()
+            glimpses[name] = Glimpse(len(first) if len(first) < MOST_ROWS else len(view), first)
+    return glimpses

@@ -40,7 +40,11 @@ def tenfold(folder, parent):
     large = shutil.copytree(folder, parent / "tenfold")
     data, plates = public_data("plates/kcviab"), pl.read_csv(folder / "plates.csv")
     genes = pl.read_csv(
-        data / "GeneIDs_Dm_HFA_1.1.txt", separator="\t", quote_char=None, infer_schema=False
+        data / "GeneIDs_Dm_HFA_1.1.txt",
+        separator="\t",
+        quote_char=None,
+        infer_schema=False,
+        truncate_ragged_lines=True,
     )
     lists, libraries = [], []
     for copy in range(10):

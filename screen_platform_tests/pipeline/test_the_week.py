@@ -11,6 +11,8 @@ from screen_platform_tests.pipeline.served import graphql, served, wait_for, web
 from screen_platform_tests.simulated import HITS, PLANTED, WELLS, Folder, Lab, map_text, plate_text
 
 STOP_SENSOR = """mutation($id: String!) { stopSensor(id: $id) { __typename } }"""
+STALE = """{ assetNodeOrError(assetKey: {path: ["well_scores"]}) { ... on AssetNode {
+    staleStatusByPartition(partitions: ["pilot", "strict"]) } } }"""
 SENSORS = """{ repositoriesOrError { ... on RepositoryConnection {
     nodes { sensors { name sensorState { id } } } } } }"""
 
@@ -93,8 +95,10 @@ def test_an_asset_materialised_in_the_ui_is_found_in_duckdb(facility):
         page = browser.new_page(viewport={"width": 1500, "height": 900})
         page.goto(f"{address}/assets/hits?view=partitions&partition=earlier")
         page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_test_id("launch-button").click()
+        page.get_by_role("button", name="Launch 1 run").click()
         wait_for(lambda: "corrected" in lab.hits("earlier"))
+    stale = graphql(address, STALE)["assetNodeOrError"]["staleStatusByPartition"]
+    assert set(stale) == {"FRESH"}
     behind = lab.sql("select asset from result_status where screen = 'earlier' and not is_current")
     assert ("report",) in behind
     assert ("hits",) not in behind
