@@ -207,6 +207,8 @@ app.add_typer(delivering.app)
 def main() -> None:
     # Collecting garbage during imports, and tearing the interpreter down, cost a quarter of a run.
     gc.set_threshold(500_000, 50, 50)
+    # Polars' allocator would otherwise keep what it has freed for over a second.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     try:
         app()
     except SystemExit as stop:

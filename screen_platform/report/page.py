@@ -2,6 +2,7 @@
 
 import os
 from base64 import b64encode
+from dataclasses import replace
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +14,7 @@ from screen_platform.report.delivery import Delivery
 from screen_platform.report.packing import pack
 from screen_platform.report.privacy import without_folders
 from screen_platform.report.record import run_facts
-from screen_platform.report.section import Section
+from screen_platform.report.section import Content, Section
 from screen_platform.report.sections.records import sections_around
 from screen_platform.report.summary import summarise
 
@@ -45,10 +46,13 @@ def write_page(
     folder: str = "sections",
 ) -> None:
     """`folder` has the sections' own templates, scripts and styles."""
-    shown = [(section, content) for section in sections if (content := section.content(delivery))]
-    tables = {name: table for _, content in shown for name, table in content.tables.items()}
-    blocks = {name: rows for _, content in shown for name, rows in content.data.items()}
-    blocks |= {name: table.rows for name, table in tables.items()}
+    shown, blocks, columns = [], {}, {}
+    for section in sections:
+        if content := section.content(delivery):
+            columns |= {name: table.columns for name, table in content.tables.items()}
+            content, packed = _packed(content)
+            shown.append((section, content))
+            blocks |= packed
     names = [section.name for section, _ in shown]
     used = list(dict.fromkeys(name for section, _ in shown for name in section.uses))
     # A block keeps the names in a section's script to itself.
@@ -63,8 +67,8 @@ def write_page(
         folder=folder,
         facts=run_facts(delivery),
         sections=shown,
-        columns={name: table.columns for name, table in tables.items()},
-        blocks=((name, pack(rows)) for name, rows in blocks.items()),
+        columns=columns,
+        blocks=blocks.items(),
         geometry={"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES},
         styles="\n".join(styles),
         script=script,
@@ -73,6 +77,13 @@ def write_page(
     )
     with Path(path).open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
+
+
+def _packed(content: Content) -> tuple[Content, dict[str, str]]:
+    """Without its rows, and those as text, so that only one section's are in memory at a time."""
+    frames = content.data | {name: table.rows for name, table in content.tables.items()}
+    emptied = {name: replace(t, rows=t.rows.clear()) for name, t in content.tables.items()}
+    return Content(content.text, tables=emptied), {name: pack(f) for name, f in frames.items()}
 
 
 def _texts(folder: str, names: list[str], suffix: str) -> list[str]:

@@ -26,20 +26,17 @@ class SharedStrings:
         """Continues the table that XlsxWriter began."""
         self._start = re.sub(rb' count="\d+" uniqueCount="\d+"', b"", xml, count=1)
         self._first = xml.count(b"<si>")
-        self._dtype = pl.Categorical(pl.Categories.random())
-        self._used = [pl.Series(dtype=self._dtype)]
+        self._texts = pl.Categories.random()
+        # Polars forgets the numbers once no column uses them.
+        self._column = pl.Series([""], dtype=pl.Categorical(self._texts))
 
     def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With a number in place of each text."""
-        rows = rows.with_columns(pl.col(pl.String).cast(self._dtype))
-        self._used += [column for column in rows if column.dtype == self._dtype]
-        return rows.with_columns(pl.col(self._dtype).to_physical() + self._first)
+        numbers = pl.col(pl.String).cast(self._column.dtype).to_physical()
+        return rows.with_columns(numbers + self._first)
 
     def xml(self) -> Iterator[bytes]:
-        used = pl.concat(self._used).unique().drop_nulls()
-        numbers = used.to_physical()
-        size = numbers.sort()[-1] + 1 if len(used) else 0
-        texts = pl.repeat("", size, eager=True).scatter(numbers, used.cast(pl.String))
+        texts = self._texts.to_series().fill_null("")
         is_awkward = texts.str.contains(NEEDS_CARE) | (texts.str.len_bytes() > LONGEST_TEXT)
         if awkward := {text: _escaped(text) for text in texts.filter(is_awkward)}:
             texts = texts.replace(awkward)
@@ -66,9 +63,10 @@ def row_xml(
         cell = [pl.lit(f"{start}><v>"), pl.col(name), pl.lit("</v></c>")]
         pieces += [pl.concat_str(cell).fill_null("<c/>")] if column.has_nulls() else cell
     line = pl.concat_str(*pieces, pl.lit("</row>"))
-    numbered = strings.numbered(rows.select(**values)).with_row_index("row", first_row)
-    for batch in numbered.iter_slices(max(1, CELLS_PER_BATCH // rows.width)):
-        yield _run_together(batch.select(line))
+    size = max(1, CELLS_PER_BATCH // rows.width)
+    for number, batch in enumerate(rows.iter_slices(size)):
+        numbered = strings.numbered(batch.select(**values))
+        yield _run_together(numbered.with_row_index("row", first_row + number * size).select(line))
 
 
 def _run_together(lines: pl.DataFrame) -> bytes:

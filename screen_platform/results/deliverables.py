@@ -19,6 +19,8 @@ from screen_platform.warehouse.store import WHOLE_SCREEN
 log = logging.getLogger(__name__)
 
 WRITERS = {"report": write_report, "workbook": write_workbook}
+MOST_ROWS_AT_ONCE = 200_000
+"""With a longer table the files are written in turn, which takes less memory."""
 
 
 def deliver(
@@ -40,7 +42,8 @@ def deliver(
     delivery = Delivery(draft.store.screen, settings, tables, outdated_because)
     paths = draft.store.home.deliverables(draft.store.screen)
     with ThreadPoolExecutor() as threads:
-        failures = threads.map(lambda name: _write(name, delivery, paths[name]), names)
+        each = map if max(map(len, tables.values())) > MOST_ROWS_AT_ONCE else threads.map
+        failures = list(each(lambda name: _write(name, delivery, paths[name]), names))
     for name, failure in zip(names, failures, strict=True):
         draft.record(name, WHOLE_SCREEN, fingerprint, rows=tables["hits"].height, failure=failure)
 

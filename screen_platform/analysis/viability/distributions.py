@@ -11,7 +11,8 @@ def box_plots(wells: pl.DataFrame, *, by: Sequence[str], of: str = "fold") -> pl
     is_inside = x.is_between(q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1))
     notch = 1.58 * (q3 - q1) / pl.len().sqrt()
     return (
-        wells.drop_nulls(of)
+        wells[*by, of]
+        .drop_nulls(of)
         .group_by(by, maintain_order=True)
         .agg(
             n=pl.len(),

@@ -34,15 +34,23 @@ def call_hits(
     wells = scored_wells.with_columns(
         looked_up(scored_wells, plate_qc.select(*keys, _severity=severity), keys)
     )
-    kept = ["plate", "well", *CONDITION, "is_library", *annotation]
+    # Most screens leave most keys empty, and each such column would be copied at every step.
+    both = (scored_wells, untested_wells)
+    unused = [
+        name
+        for name in (*CONDITION, *annotation)
+        if name != "readout" and not any(w[name].count() for w in both)
+    ]
+    condition = [name for name in CONDITION if name not in unused]
+    described = [name for name in annotation if name not in unused]
+    kept = ["plate", "well", *condition, "is_library", *described]
     samples = wells.select(
         *kept, "fold", "inhibition_pct", "normalised_to", "_severity", *SCORES
     ).filter(wells["role"] == "sample")
     if untested_wells.height:
         samples = pl.concat([samples, untested_wells[kept]], how="diagonal_relaxed")
-    ids = group_ids(samples, CONDITION)
+    ids = group_ids(samples, condition)
     _, firsts = numbered(ids.to_numpy())
-    described = [name for name in annotation if samples[name].null_count() < samples.height]
     pooled = (
         samples.with_columns(
             # Without a fold a well may still have a B-score, but it is not a replicate.
@@ -60,7 +68,7 @@ def call_hits(
         )
     )
     hits = (
-        samples[CONDITION][firsts]
+        samples[condition][firsts]
         .with_columns(score_name=_score_name(samples, firsts, score))
         .hstack(pooled)
         .with_columns(
@@ -68,7 +76,7 @@ def call_hits(
                 pl.when(pl.col(name) == pl.col(f"_last_{name}")).then(name).alias(name)
                 for name in described
             ),
-            *(pl.lit(None, pl.String).alias(name) for name in annotation if name not in described),
+            *(pl.lit(None, scored_wells.schema[name]).alias(name) for name in unused),
             wells=pl.col("wells").list.head(MOST_WELLS_LISTED).list.join(", "),
             score=pl.coalesce(pl.when(pl.col("score_name") == name).then(name) for name in SCORES),
             qc_verdict=pl.lit(pl.Series(VERDICTS)).gather("_severity"),
@@ -103,7 +111,7 @@ def _score_name(samples: pl.DataFrame, firsts: Indices, score: str) -> pl.Expr:
     has_only_samples = (pl.col("normalised_to") == "samples").any() & (
         pl.col("z_negative").count() == 0
     )
-    context = group_ids(samples, CONTEXT)
+    context = group_ids(samples, [name for name in CONTEXT if name in samples.columns])
     choices = samples.group_by(context).agg(
         is_by_samples=pl.col("is_library").any() | has_only_samples
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids
+from screen_platform.analysis.groups import group_ids, looked_up
 from screen_platform.analysis.keys import CONTEXT
 from screen_platform.analysis.viability.replicates import replicate_folds
 from screen_platform.analysis.viability.robust_pca import robust_pca
@@ -24,34 +24,30 @@ def find_outliers(
     if over == "auto":
         over = "readouts" if wells["readout"].n_unique() > 1 else "replicates"
     if over == "readouts":
-        cells = wells.filter(role="sample").with_columns(
-            _variable="readout", readout=pl.lit(None, pl.String)
+        cells = (
+            wells["plate", "well", *CONTEXT, "fold"]
+            .filter(wells["role"] == "sample")
+            .with_columns(_variable="readout", readout=pl.lit(None, pl.String))
         )
         cells = cells.with_columns(_row=group_ids(cells, ["plate", "well", "time_h"]))
     else:
         cells = replicate_folds(wells).with_columns(_variable="replicate", _row="_condition")
+    folds = cells["_row", "_variable", "fold"].with_columns(group_ids(cells, CONTEXT))
     assessed = [
         _assess(context, components, refine, seed)
-        for context in cells.drop_nulls("fold").partition_by(CONTEXT)
+        for context in folds.drop_nulls("fold").partition_by("_id")
     ]
-    return (
-        cells.select("plate", "well", *CONTEXT, "_row")
-        .unique(maintain_order=True)
-        .join(
-            pl.concat([pl.DataFrame(schema=ASSESSED), *assessed]),
-            on="_row",
-            how="left",
-            maintain_order="left",
-        )
-        .with_columns(
-            compared_over=pl.lit(over),
-            note=pl.when(pl.col("is_outlier").is_null()).then(
-                pl.lit(
-                    f"needs a fold in each of two or more {over}, "
-                    f"and {FEWEST_ROWS} such rows that vary"
-                )
-            ),
-        )
+    keys = ["plate", "well", *CONTEXT, "_row"]
+    rows = cells[keys].filter(group_ids(cells, keys).is_first_distinct())
+    return rows.hstack(
+        looked_up(rows, pl.concat([pl.DataFrame(schema=ASSESSED), *assessed]), ["_row"])
+    ).with_columns(
+        compared_over=pl.lit(over),
+        note=pl.when(pl.col("is_outlier").is_null()).then(
+            pl.lit(
+                f"needs a fold in each of two or more {over}, and {FEWEST_ROWS} such rows that vary"
+            )
+        ),
     )
 
 

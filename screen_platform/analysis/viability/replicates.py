@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids
-from screen_platform.analysis.keys import CONDITION, CONTEXT
+from screen_platform.analysis.groups import group_ids, looked_up
+from screen_platform.analysis.keys import CONDITION, CONTEXT, TREATMENT
 
 ALL_PAIRS_UP_TO = 6
 """Beyond this many replicates, each is compared with the next only."""
@@ -14,7 +14,8 @@ def replicate_folds(wells: pl.DataFrame) -> pl.DataFrame:
 
     Where the labels do not tell a condition's wells apart, its wells count as #1, #2 and so on.
     """
-    samples = wells.filter(role="sample")
+    is_sample = wells["role"] == "sample"
+    samples = wells["plate", "well", *CONDITION, "replicate", "fold"].filter(is_sample)
     samples = samples.with_columns(
         _condition=group_ids(samples, CONDITION), _context=group_ids(samples, CONTEXT)
     )
@@ -32,19 +33,17 @@ def replicate_folds(wells: pl.DataFrame) -> pl.DataFrame:
             _order=pl.int_range(pl.len()).over("_context"), _n_replicates=pl.len().over("_context")
         )
     )
-    return samples.join(order, on=["_context", "replicate"], maintain_order="left")
+    return samples.hstack(looked_up(samples, order, ["_context", "replicate"]))
 
 
 def replicate_pairs(wells: pl.DataFrame) -> pl.DataFrame:
     """A row per condition and pair of replicates, with `fold` and `fold_2`."""
+    samples = replicate_folds(wells)
     folds = (
-        replicate_folds(wells)
+        samples["_condition", "_order", "_context", "_n_replicates", "replicate", "fold"]
         .drop_nulls("fold")
         .group_by("_condition", "_order", maintain_order=True)
-        .agg(
-            pl.col(*CONDITION, "replicate", "_context", "_n_replicates").first(),
-            pl.col("fold").mean(),
-        )
+        .agg(pl.col("replicate", "_context", "_n_replicates").first(), pl.col("fold").mean())
     )
     order = pl.col("_order")
     last = (
@@ -53,13 +52,13 @@ def replicate_pairs(wells: pl.DataFrame) -> pl.DataFrame:
         .otherwise(order + 2)
     )
     partners = folds.select("_condition", _order_2="_order", replicate_2="replicate", fold_2="fold")
-    return (
+    pairs = (
         folds.with_columns(_order_2=pl.int_ranges(order + 1, last))
         .explode("_order_2")
         .join(partners, on=["_condition", "_order_2"], maintain_order="left")
         .sort("_context", "_order", "_order_2", maintain_order=True)
-        .drop("^_.*$")
     )
+    return samples[CONDITION][pairs["_condition"]].hstack(pairs.drop("^_.*$"))
 
 
 def replicate_agreement(wells: pl.DataFrame) -> pl.DataFrame:
@@ -70,6 +69,7 @@ def replicate_agreement(wells: pl.DataFrame) -> pl.DataFrame:
 
     return (
         replicate_pairs(wells)
+        .drop(TREATMENT)
         .group_by(*CONTEXT, "replicate", "replicate_2", maintain_order=True)
         .agg(
             n=pl.len(),

@@ -3,6 +3,7 @@
 import polars as pl
 
 from screen_platform.analysis.dose_response.reads import endpoint_reads
+from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP, READING
 from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.viability.replicates import replicate_pairs
@@ -84,7 +85,13 @@ def replicates(delivery: Delivery) -> Content | None:
     reads = compared_reads(wells, delivery.settings.endpoint_h)
     pairs = (
         replicate_pairs(endpoint_reads(wells, reads, share_times=True))
-        .with_columns(pl.col("fold", "fold_2").round_sig_figs(4), treatment=treatment_name())
+        .select(
+            *CONTEXT,
+            "replicate",
+            "replicate_2",
+            pl.col("fold", "fold_2").round_sig_figs(4),
+            treatment=treatment_name(),
+        )
         .group_by(*CONTEXT, "replicate", "replicate_2", maintain_order=True)
         .agg("treatment", "fold", "fold_2")
     )
@@ -96,14 +103,10 @@ def outliers(delivery: Delivery) -> Content | None:
     if assessed.is_empty():
         return None
     same_well = [key for key in READING if key != "readout"]
-    contents = (
-        delivery.rows("normalised_wells")
-        .select(*same_well, treatment=treatment_name())
-        .unique(same_well, maintain_order=True)
-    )
+    contents = delivery.rows("normalised_wells").select(*same_well, treatment=treatment_name())
     figures = pl.col("pc1", "pc2", "score_distance", "orthogonal_distance").round_sig_figs(4)
     points = (
-        assessed.join(contents, on=same_well, how="left", nulls_equal=True, maintain_order="left")
+        assessed.hstack(looked_up(assessed, contents, same_well))
         .group_by(CONTEXT, maintain_order=True)
         .agg("plate", "well", "treatment", "is_outlier", figures)
     )

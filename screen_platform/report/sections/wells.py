@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import READING
 from screen_platform.analysis.labels import joined, treatment_name
 from screen_platform.report.delivery import Delivery
@@ -16,10 +17,9 @@ def _analysed_wells(delivery: Delivery) -> pl.DataFrame:
     scores = delivery.rows("well_scores").drop("screen").rename({"note": "_score_note"})
     note, score_note = pl.col("note"), pl.col("_score_note")
     is_repeated = score_note.str.starts_with(note).fill_null(False)
+    wells = delivery.rows("normalised_wells").drop("row", "col", "plate_size", "is_library")
     return (
-        delivery.rows("normalised_wells")
-        .drop("row", "col", "plate_size", "is_library")
-        .join(scores, on=READING, how="left", nulls_equal=True, maintain_order="left")
+        wells.hstack(looked_up(wells, scores, READING))
         .with_columns(note=joined(pl.when(~is_repeated).then(note), score_note))
         .select(pl.exclude("note", "_score_note"), "note")
     )

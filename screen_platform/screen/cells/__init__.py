@@ -14,10 +14,17 @@ if TYPE_CHECKING:
     from screen_platform.screen.cells.readings import ImagedWells
     from screen_platform.screen.plates import Circumstances
 
-SIGNS = re.compile(
-    rb"^(SQLite|PAR1|\x1f\x8b)|(?i:object.?(n(o\b|umber)|id)|image.?(number|id)|cell_id)"
-    rb"|(Cells|Nuclei|Cytoplasm)_[A-Z]"
-)
+SIGNATURES = (b"SQLite", b"PAR1", b"\x1f\x8b")
+# One pattern each, as a literal start is found many times faster than any of several.
+HEADINGS = [
+    re.compile(pattern)
+    for pattern in (
+        rb"object.?(n(o\b|umber)|id)",
+        rb"image.?(number|id)",
+        rb"cell_id",
+    )
+]
+COMPARTMENTS = [re.compile(name + rb"_[A-Z]") for name in (b"Cells", b"Nuclei", b"Cytoplasm")]
 
 
 def read_cells(
@@ -45,5 +52,11 @@ def read_cells(
 
 def _shows_signs(file: InputFile) -> bool:
     with suppress(OSError), file.path.open("rb") as content:
-        return bool(SIGNS.search(content.read(2048).replace(b"\0", b"")))
+        start = content.read(2048).replace(b"\0", b"")
+        lower = start.lower()
+        return (
+            start.startswith(SIGNATURES)
+            or any(sign.search(lower) for sign in HEADINGS)
+            or any(sign.search(start) for sign in COMPARTMENTS)
+        )
     return False
