@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from screen_platform.commands.console import errors, plain, print_problems
+from screen_platform.delivery.spreadsheets import write_csv
 from screen_platform.problems import InputError, Problem, counted, listing
 from screen_platform.readers.instruments import Addition
 from screen_platform.screen.columns import Table
@@ -32,8 +33,6 @@ ADDITION = [
     *("plate", "well", "treatment", "dose", "dose_unit"),
     *("volume_nl", "stock", "stock_unit", "source_plate", "source_well", "failure"),
 ]
-FORMULA = r"^([=@\t\r]|[+-].*[^\d.e+-])"
-"""What a spreadsheet would run."""
 
 
 def print_file(path: Path, screen: Path | None, decimal: str | None, by_well: bool) -> int:
@@ -46,9 +45,7 @@ def print_file(path: Path, screen: Path | None, decimal: str | None, by_well: bo
     findings = Findings()
     found, rows = read_file(path, settings, findings, inputs, by_well=by_well)
     text = pl.col(pl.String).str.replace_all(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ")
-    rows = rows.with_columns(text.str.replace(FORMULA, "'$1"))
-    rows.columns = pl.Series(list(map(plain, rows.columns))).str.replace(FORMULA, "'$1").to_list()
-    sys.stdout.buffer.write(rows.write_csv().encode())
+    write_csv(rows.with_columns(text).rename(plain), sys.stdout.buffer)
     sys.stdout.flush()
     errors.print(plain(f"{path.name}: {found.format}, {_summary(found, rows)}."), style="dim")
     print_problems(list(dict.fromkeys(findings.problems)), errors)
