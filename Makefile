@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench docs pins install
+.PHONY: demo test test-postgres lint bench docs pins install
 
 install: $(READY)
 	@$(BIN)/python -m compileall -q screen_platform
@@ -19,6 +19,12 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+# dagster-postgres decides Dagster's exact version, so it gets an environment of its own.
+test-postgres: install
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-postgres
+	$(BIN)/uv pip install --quiet --python .venv-postgres --compile-bytecode --editable ".[dev,postgres]"
+	.venv-postgres/bin/pytest screen_platform_tests/pipeline/with_postgres.py screen_platform_tests/pipeline/test_event_log.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """platform.yaml: how a home is run, as opposed to how a screen is analysed."""
 
 from pathlib import Path
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import yaml
@@ -12,6 +13,15 @@ from screen_platform.readers.text import read_text
 from screen_platform.screen.stamps import until_changed
 
 FILE_NAME = "platform.yaml"
+
+
+class Slurm(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    slurm: dict[str, Any]
+    """The options of dask-jobqueue's SLURMCluster for one job, which works on one plate."""
+    jobs: int = Field(default=20, ge=1)
+    """The most jobs at a time."""
 
 
 class HomeSettings(BaseModel):
@@ -28,6 +38,8 @@ class HomeSettings(BaseModel):
     """Of that schedule, such as Europe/Berlin."""
     webhook: HttpUrl | None = None
     """Is sent a JSON message when a run fails, or a plate fails QC or is rejected."""
+    dask: Annotated[str, Field(pattern=r"^(local|(tcp|tls)://\S+)$")] | Slurm | None = None
+    """Where per-cell exports are read: `local`, a scheduler's address, or `slurm` and `jobs`."""
 
 
 @until_changed

@@ -5,6 +5,7 @@ import json
 import platform
 import time
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -21,6 +22,7 @@ from screen_platform.screen.stamps import changed_at, file_stamp
 PACKAGE = Path(__file__).parent
 SQL_MODELS = PACKAGE.parent / "dbt_like_sql"
 LARGE_BYTES = 4 * 2**20
+WORTH_SENDING_BYTES = 2**30
 LIBRARIES = [
     "dagster",
     "duckdb",
@@ -77,7 +79,13 @@ class Inputs:
     """The checksums of large files, by name and stamp."""
 
     @classmethod
-    def of(cls, folder: Path, remembered: Mapping[str, str], settle_s: float = 0) -> "Inputs":
+    def of(
+        cls,
+        folder: Path,
+        remembered: Mapping[str, str],
+        settle_s: float = 0,
+        workers: Executor | None = None,
+    ) -> "Inputs":
         """Waits until the youngest file is `settle_s` old, to see which go on changing."""
         files, problems = _listing(folder)
         stamps = [file_stamp(file.path) for file in files]
@@ -90,9 +98,18 @@ class Inputs:
                 if file_stamp(f.path) != stamp
             }
         keys = [f"{file.name}:{stamp}" for file, stamp in zip(files, stamps, strict=True)]
+        known = {key: remembered.get(key) for key in keys}
+        unread = {
+            key: file
+            for file, key in zip(files, keys, strict=True)
+            if file.path not in arriving and not known[key]
+        }
+        is_much = workers and sum(file.size for file in unread.values()) > WORTH_SENDING_BYTES
+        each = workers.map if workers and is_much else map
+        known |= zip(unread, each(InputFile.checksum, unread.values()), strict=True)
         checksums = [
-            None if f.path in arriving else remembered.get(key) or f.checksum()
-            for f, key in zip(files, keys, strict=True)
+            None if file.path in arriving or not isinstance(known[key], str) else known[key]
+            for file, key in zip(files, keys, strict=True)
         ]
         large = {
             key: c

@@ -44,6 +44,12 @@ def test_a_matrix_reads_the_same_however_it_was_saved(tmp_path, text):
     assert_is_the_clean_matrix(read(tmp_path, text))
 
 
+def test_a_row_of_totals_is_no_sample(tmp_path):
+    assert "sums up the others" in messages(
+        read(tmp_path, CLEAN + "Total,12.5,10,18.25\n"), "error"
+    )
+
+
 def test_a_workbook(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "matrix.xlsx") as book:
         book.add_worksheet("Notes").write("A1", "Measured in March")

@@ -16,6 +16,7 @@ from screen_platform.pipeline import partitions
 from screen_platform.pipeline.assets import Platform, analyse_screen, plate_assets, screen_assets
 from screen_platform.pipeline.liveness import alive, end_dead_runs
 from screen_platform.pipeline.sensors import FROM_CLI, failure_cause
+from screen_platform.problems import InputError, Problem
 from screen_platform.results.refresh import Progress
 
 INSTANCE_SETTINGS = {
@@ -32,7 +33,7 @@ INSTANCE_SETTINGS = {
 }
 
 
-def _use_instance_of(home: Home) -> dg.DagsterInstance:
+def instance_of(home: Home) -> dg.DagsterInstance:
     """Settings that an engineer has edited are kept."""
     home.create()
     os.environ.update({VARIABLE: str(home.root), "DAGSTER_HOME": str(home.dagster)})
@@ -40,7 +41,12 @@ def _use_instance_of(home: Home) -> dg.DagsterInstance:
         if not (settings := home.dagster / "dagster.yaml").exists():
             with replacing(settings) as draft:
                 draft.write_text(yaml.safe_dump(INSTANCE_SETTINGS))
-        return dg.DagsterInstance.get()
+        try:
+            return dg.DagsterInstance.get()
+        except Exception as error:
+            cause = " ".join(str(error).split())
+            message = f"Dagster's records cannot be opened ({cause}). Check this file's storage."
+            raise InputError(Problem(message, str(settings))) from None
 
 
 @cache
@@ -54,7 +60,7 @@ def _job() -> dg.JobDefinition:
 def run_screen(home: Home, screen: str, progress: Progress) -> str | None:
     """Returns what stopped the run, if anything did."""
     key, run_id = partitions.screen_key(screen), str(uuid4())
-    with _use_instance_of(home) as instance:
+    with instance_of(home) as instance:
         end_dead_runs(home, instance)
         instance.add_dynamic_partitions("screens", [key])
         with alive(home, run_id):
@@ -75,14 +81,14 @@ def run_screen(home: Home, screen: str, progress: Progress) -> str | None:
 
 
 def forget_screen(home: Home, screen: str) -> None:
-    with _use_instance_of(home) as instance:
+    with instance_of(home) as instance:
         partitions.register(instance, {screen: []})
         instance.delete_dynamic_partition("screens", partitions.screen_key(screen))
 
 
 def serve(home: Home, host: str, port: int) -> NoReturn:
     """Becomes `dagster dev`, which runs the web server and the daemon until it is stopped."""
-    _use_instance_of(home).dispose()
+    instance_of(home).dispose()
     location = {"module_name": "screen_platform.definitions", "location_name": "screen_platform"}
     workspace = home.dagster / "workspace.yaml"
     workspace.write_text(yaml.safe_dump({"load_from": [{"python_module": location}]}))

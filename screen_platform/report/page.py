@@ -6,6 +6,7 @@ from dataclasses import replace
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -46,7 +47,9 @@ def write_page(
     folder: str = "sections",
 ) -> None:
     """`folder` has the sections' own templates, scripts and styles."""
-    shown, blocks, columns = [], {}, {}
+    shown = []
+    blocks: dict[str, str] = {}
+    columns: dict[str, list[dict[str, Any]]] = {}
     for section in sections:
         if content := section.content(delivery):
             columns |= {name: table.columns for name, table in content.tables.items()}

@@ -1,8 +1,9 @@
 """One run on one screen: read it, update what was asked for, keep the books, and publish."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import nullcontext
 
-from screen_platform.home_settings import home_settings
+from screen_platform.home_settings import HomeSettings, home_settings
 from screen_platform.notifications import notify
 from screen_platform.problems import InputError, Problem, listing
 from screen_platform.provenance import Inputs, digest
@@ -16,6 +17,7 @@ from screen_platform.screen.plates import Circumstances
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.repair import repair
 from screen_platform.warehouse.store import WHOLE_SCREEN, ScreenStore
+from screen_platform.workers import DaskWorkers
 
 Progress = Callable[[str, float], None]
 """Told what is being done, and the share that is finished."""
@@ -36,10 +38,9 @@ def refresh(
     If the screen cannot be read at all, its results are kept but marked, and InputError is raised.
     """
     store.home.create()
-    settle_s = home_settings(store.home).settle_seconds
+    settings = home_settings(store.home)
     with store.locked():
-        folder = store.folder()
-        draft = Draft(store, state := store.claim(folder), run_id)
+        draft = Draft(store, state := store.claim(store.folder()), run_id)
         lost = repair(store, state)
         if absence.is_frozen(draft):
             absence.freeze(draft)
@@ -48,13 +49,9 @@ def refresh(
             return draft
 
         progress("reading files", 0)
-        inputs = Inputs.of(folder, state.checksums, settle_s)
-        is_new_input = inputs.fingerprint != state.input_fingerprint
-        state.input_fingerprint, state.input_stamp = inputs.fingerprint, inputs.stamp
-        state.checksums = inputs.remembered
+        known_input = state.input_fingerprint
         try:
-            screen = load_screen(folder, Circumstances(store.cache, inputs.arriving))
-            absence.check_reachable(draft, inputs)
+            inputs, screen = _read(draft, settings)
         except InputError as error:
             absence.mark_unreadable(draft, error)
             draft.commit()
@@ -67,7 +64,7 @@ def refresh(
             inputs.fingerprint, [f for f in draft.failures() if f[0] not in WRITERS]
         )
         stale = _stale_deliverables(draft, assets, fingerprint)
-        if stale or is_new_input or draft.has_acted:
+        if stale or inputs.fingerprint != known_input or draft.has_acted:
             books.record_run(draft, screen, inputs)
             books.record_hit_changes(draft, earlier_hits.run_id if earlier_hits else None)
         books.put_plate_statuses(draft, screen, computation.held_back)
@@ -87,6 +84,18 @@ def refresh(
     for event, text, its_plates in draft.alerts:
         notify(store.home, event, store.screen, text, its_plates)
     return draft
+
+
+def _read(draft: Draft, settings: HomeSettings) -> tuple[Inputs, Screen]:
+    store, state, folder = draft.store, draft.state, draft.store.folder()
+    shared = store.home.store / "dask"
+    with DaskWorkers(settings.dask, shared) if settings.dask else nullcontext() as workers:
+        inputs = Inputs.of(folder, state.checksums, settings.settle_seconds, workers)
+        state.input_fingerprint, state.input_stamp = inputs.fingerprint, inputs.stamp
+        state.checksums = inputs.remembered
+        screen = load_screen(folder, Circumstances(store.cache, inputs.arriving, executor=workers))
+    absence.check_reachable(draft, inputs)
+    return inputs, screen
 
 
 def _compute(

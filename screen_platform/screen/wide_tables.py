@@ -1,5 +1,6 @@
 """A table with a column for each of thousands of things, as headers and a block of cells."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from screen_platform.screen.settings import Settings
 
 NO_NUMBER = ["NA", "N/A", "n/a", "na", "NaN", "nan", "#N/A", "NULL", "null", "None", "-", "–", "."]
 """What programs write for a missing number."""
+SUMMARY = re.compile(rf"(?i) *((grand )?totals?|sum|summe|gesamt|mean|average):? *{GAP}")
 NUMBER_LIKE = r"^[+\-−]?[\d.,\s'’]*\d[.,]?([eE][+-]?\d+)?$"
 
 
@@ -138,6 +140,9 @@ def read_wide_table(
     rows = [row for row in rows[depth:] if row[1] not in headers]
     if not rows:
         raise InputError(Problem("there are no rows under the header.", first.file))
+    if SUMMARY.match(rows[-1][1]):
+        message = "the last row sums up the others, and would count as one of them. Remove it."
+        raise InputError(Problem(message, first.file, rows[-1][0]))
     lines, records = map(list, zip(*rows, strict=True))
     header_cells = [[cell.strip() for cell in header.split(GAP)] for header in headers]
     # R's write.table puts no header above the row names.

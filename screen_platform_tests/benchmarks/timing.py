@@ -1,10 +1,17 @@
 """Wall time and peak memory of a command or a call."""
 
-import os
 import subprocess
+import sys
 import time
 from statistics import median
 from typing import NamedTuple
+
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Cost(NamedTuple):
@@ -16,13 +23,9 @@ class Cost(NamedTuple):
 
 
 def cost_of(*command):
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    """Through a small process, since a child's peak memory starts at that of its parent."""
+    launcher = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+    return Cost(*map(float, subprocess.check_output(launcher).split()))
 
 
 def typical(costs):

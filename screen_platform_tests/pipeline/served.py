@@ -14,6 +14,9 @@ from urllib.request import Request, urlopen
 from screen_platform_tests.simulated import PROGRAM
 
 PATIENCE_S = 240
+STOP_SENSOR = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
+SENSORS = """{ repositoriesOrError { ... on RepositoryConnection {
+    nodes { sensors { sensorState { id } } } } } }"""
 
 
 def wait_for(condition, *, ignoring=()):
@@ -33,10 +36,20 @@ def graphql(address, query, **variables):
         return json.load(response)["data"]
 
 
+def stop_sensors(address):
+    (repository,) = graphql(address, SENSORS)["repositoriesOrError"]["nodes"]
+    for sensor in repository["sensors"]:
+        graphql(address, STOP_SENSOR, id=sensor["sensorState"]["id"])
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @contextmanager
 def served(home, command=None, **options):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = command or [PROGRAM, "serve", "--home", home.root]
     with (home.root / "serve.log").open("w") as log:
         server = subprocess.Popen(

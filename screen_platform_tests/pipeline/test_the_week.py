@@ -7,14 +7,11 @@ import pytest
 
 from screen_platform_tests.browser import chromium
 from screen_platform_tests.delivery.bench import library_text, run_assay
-from screen_platform_tests.pipeline.served import graphql, served, wait_for, webhook
+from screen_platform_tests.pipeline.served import graphql, served, stop_sensors, wait_for, webhook
 from screen_platform_tests.simulated import HITS, PLANTED, WELLS, Folder, Lab, map_text, plate_text
 
-STOP_SENSOR = """mutation($id: String!) { stopSensor(id: $id) { __typename } }"""
 STALE = """{ assetNodeOrError(assetKey: {path: ["well_scores"]}) { ... on AssetNode {
     staleStatusByPartition(partitions: ["pilot", "strict"]) } } }"""
-SENSORS = """{ repositoriesOrError { ... on RepositoryConnection {
-    nodes { sensors { name sensorState { id } } } } } }"""
 
 
 @pytest.fixture(scope="module")
@@ -87,9 +84,7 @@ def test_from_arriving_plates_to_a_follow_up_screen(facility, tmp_path):
 
 def test_an_asset_materialised_in_the_ui_is_found_in_duckdb(facility):
     lab, address, _ = facility
-    (repository,) = graphql(address, SENSORS)["repositoriesOrError"]["nodes"]
-    for sensor in repository["sensors"]:
-        graphql(address, STOP_SENSOR, id=sensor["sensorState"]["id"])
+    stop_sensors(address)
     (lab.home.root.parent / "earlier/plate_maps/map.csv").write_text(map_text(B03="corrected"))
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1500, "height": 900})

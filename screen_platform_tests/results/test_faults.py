@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,12 +11,19 @@ import pytest
 
 from screen_platform.home import Home
 from screen_platform.problems import InputError
+from screen_platform_tests.benchmarks import kills
 from screen_platform_tests.simulated import HITS, Folder, Lab
 
 EVERYTHING = (
     "select (select count(*) from analysed_data), (select list(run_id) from runs), "
     "sum(fold) from hits"
 )
+PLATES_SEEN = """
+    select screen, wells // 96, verdicts, n
+    from (select screen, count(*) as wells from analysed_data group by screen)
+    full join (select screen, count(*) as verdicts from plate_qc group by screen) using (screen)
+    full join (select screen, max(n_replicates) as n from hits group by screen) using (screen)
+"""
 
 
 @pytest.mark.parametrize("read_only", [True, False])
@@ -29,12 +37,30 @@ def test_an_open_client_neither_blocks_a_run_nor_sees_half_of_it(lab, folder, re
     assert lab.sql("select count(*) from plate_qc") == [(4,)]
 
 
-def test_runs_at_once_on_the_same_and_on_other_screens_all_land(lab, folder, tmp_path):
+def test_runs_at_once_under_four_readers_all_land_and_tear_no_read(lab, folder, tmp_path):
     screens = [folder, folder, Folder(tmp_path / "other")]
-    with ThreadPoolExecutor(3) as threads:
-        list(threads.map(lab.analyse, screens))
-    assert lab.hits("pilot") == lab.hits("other") == HITS
-    assert lab.sql("select count(*) from raw_plates") == [(2 * 3 * 96,)]
+    lab.analyse(folder)
+    folder.add_plate("P4")
+    with ThreadPoolExecutor(7) as threads:
+        runs = [threads.submit(lab.command, "run", screen.path) for screen in screens]
+
+        def read_throughout():
+            seen = set()
+            while not all(run.done() for run in runs):
+                seen.update(lab.sql(PLATES_SEEN))
+                time.sleep(0.05)
+            return seen
+
+        readers = [threads.submit(read_throughout) for _ in range(4)]
+    assert [run.result().returncode for run in runs] == [0, 0, 0]
+    whole = {("pilot", 3, 3, 3), ("pilot", 4, 4, 4), ("other", 3, 3, 3)}
+    for reader in readers:
+        assert ("pilot", 3, 3, 3) in reader.result() <= whole
+    assert set(lab.sql(PLATES_SEEN)) == {("pilot", 4, 4, 4), ("other", 3, 3, 3)}
+
+
+def test_killed_runs_leave_each_screen_whole(tmp_path):
+    assert kills.survive(tmp_path, n_kills=4).total() == 4
 
 
 def test_a_deleted_warehouse_is_rebuilt_with_every_screen(lab, folder, tmp_path):

@@ -1,8 +1,11 @@
 """When each plate was run, from a date that people typed."""
 
+from datetime import date as day
+
 import polars as pl
 
 DATE_COLUMNS = ["date", "read_date", "assay_date", "run_date"]
+EXCEL_EPOCH = day(1899, 12, 30)
 TIME_OF_DAY = r"(?i)[ T]\d{1,2}:\d{2}.*$"
 UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d.%m.%Y", "%d.%m.%y", "%d %B %Y", "%B %d, %Y"]
 UNAMBIGUOUS += ["%d-%b-%Y", "%d-%b-%y"]
@@ -30,6 +33,7 @@ def plate_dates(wells: pl.DataFrame) -> pl.DataFrame | None:
     proves_month = (month_first.is_not_null() & day_first.is_null()).any()
     date = pl.coalesce(
         read(UNAMBIGUOUS),
+        pl.lit(EXCEL_EPOCH) + pl.duration(days=text.str.extract(r"^([3-6]\d{4})$").cast(pl.Int64)),
         pl.when((proves_day & ~proves_month) | (day_first == month_first)).then(day_first),
         pl.when(proves_month & ~proves_day).then(month_first),
     )

@@ -1,0 +1,127 @@
+"""Freshly simulated screens of any size, one kind for each feature."""
+
+import numpy as np
+import polars as pl
+import yaml
+
+from screen_platform.analysis.geometry import PLATE_SHAPES, well_name
+from screen_platform.demo.cell_cycle import NORMAL, simulate_dna
+
+
+def _written(folder, tables, **settings):
+    for name, table in tables.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (table.write_parquet if name.endswith("parquet") else table.write_csv)(folder / name)
+    (folder / "screen.yaml").write_text(yaml.safe_dump(settings))
+    return folder
+
+
+def _layout(size):
+    """Negatives in the first two columns, and positives in the last."""
+    rows, columns = PLATE_SHAPES[size]
+    wells = [well_name(r + 1, c + 1) for r in range(rows) for c in range(columns)]
+    roles = (["negative"] * 2 + ["sample"] * (columns - 3) + ["positive"]) * rows
+    return pl.DataFrame({"well": wells, "role": roles})
+
+
+def _library(layout, number):
+    name = pl.when(role="sample").then(f"L{number}-" + pl.col("well")).otherwise("role")
+    return layout.with_columns(layout=pl.lit(f"L{number}"), treatment=name)
+
+
+def _maps(layout, n_plates, copies):
+    plates = [(f"P{n}", f"L{n // copies}") for n in range(n_plates)]
+    return {
+        "plates.csv": pl.DataFrame(plates, ["plate", "layout"], orient="row"),
+        "plate_maps/map.csv": pl.concat(_library(layout, n) for n in range(-(-n_plates // copies))),
+    }
+
+
+def viability(folder, n_plates, size=384, seed=None):
+    rng, layout = np.random.default_rng(seed), _layout(size)
+    tables, is_sample = _maps(layout, n_plates, 2), (layout["role"] == "sample").to_numpy()
+    for n in range(n_plates):
+        if n % 2 == 0:
+            fold = np.where(is_sample & (rng.random(size) < 0.01), 0.3, 1)
+            fold[(layout["role"] == "positive").to_numpy()] = 0.05
+        signal = (fold * rng.normal(10_000, 600, size)).round().astype(int)
+        tables[f"raw/P{n}.csv"] = layout.select("well", signal=signal)
+    return _written(folder, tables)
+
+
+def dose_response(folder, n_curves):
+    rng, doses = np.random.default_rng(), np.tile(np.geomspace(0.001, 10, 9), 2)
+    curve = np.repeat(np.arange(n_curves), len(doses))
+    dose, ec50 = np.tile(doses, n_curves), 10 ** rng.uniform(-2.5, 1.5, n_curves)[curve]
+    counts = 4000 * (0.1 + 0.9 / (1 + dose / ec50)) * rng.normal(1, 0.05, len(dose))
+    table = pl.DataFrame({"cell_line": curve // 50, "treatment": curve % 50, "dose": dose})
+    table = table.with_columns(cell_count=counts, control_count=4000, time0_count=1000)
+    return _written(
+        folder, {"doses.csv": table}, responses="doses.csv", constants={"dose_unit": "uM"}
+    )
+
+
+def synergy(folder, n_blocks):
+    rng, doses = np.random.default_rng(), [0, 0.01, 0.1, 0.3, 1, 10]
+    block, a, b = (axis.ravel() for axis in np.meshgrid(np.arange(n_blocks), doses, doses))
+    ec50 = 10 ** rng.uniform(-1.5, 0.5, (2, n_blocks))[:, block]
+    alive = 100 / (1 + a / ec50[0]) / (1 + b / ec50[1]) + rng.normal(0, 3, len(a))
+    table = pl.DataFrame({"block": block, "dose": a, "dose_2": b, "viability_pct": alive}).select(
+        pl.exclude("block"),
+        treatment=pl.format("A{}", "block"),
+        treatment_2=pl.format("B{}", "block"),
+    )
+    constants = {"dose_unit": "uM"}
+    return _written(folder, {"doses.csv": table}, responses="doses.csv", constants=constants)
+
+
+def cell_cycle(folder, n_plates):
+    rng, layout = np.random.default_rng(), _layout(96)
+    tables = _maps(layout, n_plates, 2)
+    for n in range(n_plates):
+        dna = 1e5 * simulate_dna(rng, 96_000, NORMAL)
+        tables[f"raw/P{n}.csv"] = pl.DataFrame(
+            {"well": layout["well"].gather(np.arange(96_000) // 1000), "DNAcontent": dna.round()}
+        ).with_columns(ObjectNumber=pl.int_range(1, pl.len() + 1), plate=pl.lit(f"P{n}"))
+    return _written(folder, tables, cell_cycle={})
+
+
+def morphology(folder, n_plates):
+    """Well profiles of 500 features, in triplicate."""
+    rng, layout = np.random.default_rng(), _layout(384)
+    tables, names = _maps(layout, n_plates, 3), [f"Cells_Texture_F{i}" for i in range(500)]
+    mechanisms = rng.normal(0, 2, (8, 500))
+    for n in range(n_plates):
+        if n % 3 == 0:
+            is_active = (layout["role"] != "negative").to_numpy() & (rng.random(384) < 0.4)
+            effects = mechanisms[rng.integers(8, size=384)] * is_active[:, None]
+        keys = layout.select(Metadata_Plate=pl.lit(f"P{n}"), Metadata_Well="well")
+        values = pl.DataFrame(effects + rng.normal(size=effects.shape), names)
+        tables[f"raw/P{n}.parquet"] = keys.hstack(values)
+    return _written(folder, tables, morphology={}, clustering=None)
+
+
+def _matrix(folder, n_samples, **settings):
+    rng = np.random.default_rng()
+    group = rng.integers(5, size=n_samples)
+    values = rng.normal(0, 0.5, (5, 300))[group] + rng.normal(size=(n_samples, 300))
+    ids = pl.DataFrame({"sample": [f"S{n}" for n in range(n_samples)]})
+    samples = ids.with_columns(group=pl.Series([f"G{g}" for g in group]), age=values[:, 0].round(2))
+    tables = {"matrix.csv": ids.hstack(pl.DataFrame(values.round(4))), "samples.csv": samples}
+    return _written(
+        folder, tables, matrix={"file": "matrix.csv", "samples": "samples.csv"}, **settings
+    )
+
+
+def clustering(folder, n_samples):
+    return _matrix(folder, n_samples, clustering={})
+
+
+def prediction(folder, n_samples):
+    return _matrix(folder, n_samples, forest={"target": "group"})
+
+
+def comparison(folder, n_samples):
+    return _matrix(
+        folder, n_samples, differential={}, correlation={"outcome": "age"}, meta_analysis={}
+    )
