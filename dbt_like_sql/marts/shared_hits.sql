@@ -10,8 +10,8 @@ select
     gene, direction,
     count(*) as n_tested,
     count(*) filter (where is_hit) as n_hit,
-    count(distinct screen) filter (where is_hit) as screens_hit,
-    count(distinct cell_line) filter (where is_hit) as cell_lines_hit,
+    list_unique(list(screen) filter (where is_hit))::bigint as screens_hit,
+    list_unique(list(cell_line) filter (where is_hit))::bigint as cell_lines_hit,
     array_to_string(list_sort(list(place) filter (where is_hit)), '; ') as hit_in,
     array_to_string(list_sort(list(place) filter (where not is_hit)), '; ') as not_hit_in
 from {{ ref('stg_hit_spread') }}

@@ -112,7 +112,3 @@ def main():
     options = parser.parse_args()
     for name in [options.only] if options.only else benchmarks:
         benchmarks[name](simulated(options.samples))
-
-
-if __name__ == "__main__":
-    main()

@@ -9,7 +9,6 @@ from screen_platform_tests.benchmarks import curve_peers as peers
 
 def main():
     count = peers.peer_count(__doc__, default=1000)
-    peers.prepare_environment()
     table = ccle_table()
     responses = as_responses(table.rename({"agent": "treatment"}))
 
@@ -33,7 +32,3 @@ def main():
         fits = fits.join(read("expected/ccle_all_best.csv.gz"), on="curve_id")
         share = (fits["rss"] <= 1.001 * fits["best_rss"] + 1e-9).fill_null(False).mean()
         print(f"{name}: {share:.2%} of {fits.height:,} fits within 0.1% of the best known residual")
-
-
-if __name__ == "__main__":
-    main()

@@ -13,7 +13,6 @@ from screen_platform_tests.doses.screens import ccle
 
 def main():
     count = peers.peer_count(__doc__, default=1000)
-    peers.prepare_environment()
     with tempfile.TemporaryDirectory() as parent:
         folder, home = ccle(Path(parent)), Path(parent, "home")
         command = [Path(sys.executable).with_name("screen-platform"), "run", folder, "--home", home]
@@ -26,7 +25,3 @@ def main():
     sample, scale = peers.seeded_sample(ccle_table(), "curve_id", count)
     loop = peers.run_peer("scipy_loop.py", sample)
     peers.print_ratio("SciPy curve_fit loop", scale * loop["seconds"], ours, 10)
-
-
-if __name__ == "__main__":
-    main()

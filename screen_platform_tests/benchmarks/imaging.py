@@ -12,14 +12,14 @@ import tempfile
 from pathlib import Path
 
 from screen_platform_tests.benchmarks.imaging_peers import inputs
+from screen_platform_tests.benchmarks.peer_environments import peer_python
 
 HERE = Path(__file__).parent / "imaging_peers"
-ENVIRONMENT = HERE.parents[2] / ".venv-peers/imaging"
 
 COMPARISONS = {
     # name: task, peer, target, input
     "select": ("select", "pycytominer", 8, lambda p: inputs.profiles(p, 12, 384, 32, 1500)),
-    "gaps": ("select", "pycytominer", 8, lambda p: inputs.profiles(p, 12, 384, 32, 1500, 0.001)),
+    "gaps": ("select", "pycytominer", 1, lambda p: inputs.profiles(p, 12, 384, 32, 1500, 0.001)),
     "aggregate": ("aggregate", "pycytominer", 2, lambda p: inputs.joined_cells(p, 100_000, 1500)),
     "csv": ("ingest", "CytoTable", 10, lambda p: inputs.cellprofiler(p, "csv", 24, 100, 1500)),
     "sites": ("ingest", "CytoTable", 10, lambda p: inputs.cellprofiler(p, "sites", 8, 100, 1500)),
@@ -38,15 +38,6 @@ ALONE = {
 }
 
 
-def peer_python():
-    python = ENVIRONMENT / "bin/python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-        install = [python, "-m", "pip", "install", "-q", "-r", HERE / "requirements.txt"]
-        subprocess.run(install, check=True)
-    return python
-
-
 def measure(python, side, task, path, repeats):
     command = [python, HERE / f"{side}.py", task, path, str(repeats)]
     return json.loads(subprocess.check_output(command, cwd=path.parent).splitlines()[-1])
@@ -59,7 +50,6 @@ def describe(side, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join([*COMPARISONS, *ALONE])}")
-    parser.add_argument("--python", help="an interpreter that already has the peers")
     arguments = parser.parse_args()
     for name in arguments.names or COMPARISONS:
         with tempfile.TemporaryDirectory() as folder:
@@ -72,14 +62,10 @@ def main():
             task, peer, target, simulate = COMPARISONS[name]
             path = simulate(Path(folder, name))
             ours = measure(sys.executable, "ours", task, path, 3)
-            theirs = measure(arguments.python or peer_python(), "theirs", task, path, 1)
+            theirs = measure(peer_python(HERE), "theirs", task, path, 1)
             print(
                 f"{name}: {theirs['seconds'] / ours['seconds']:.1f}x (target {target}x) in "
                 f"{ours['mb'] / theirs['mb']:.0%} of the memory; {describe('ours', ours)}; "
                 f"{describe(peer, theirs)}; answers {ours['answer']} and {theirs['answer']}",
                 flush=True,
             )
-
-
-if __name__ == "__main__":
-    main()

@@ -26,7 +26,10 @@ def _layout(size):
 
 def _library(layout, number):
     name = pl.when(role="sample").then(f"L{number}-" + pl.col("well")).otherwise("role")
-    return layout.with_columns(layout=pl.lit(f"L{number}"), treatment=name)
+    gene = pl.format(f"G{number}-{{}}", pl.int_range(pl.len()) // 4)
+    return layout.with_columns(
+        layout=pl.lit(f"L{number}"), treatment=name, gene=pl.when(role="sample").then(gene)
+    )
 
 
 def _maps(layout, n_plates, copies):

@@ -8,7 +8,6 @@ from screen_platform_tests.benchmarks import curve_peers as peers
 
 def main():
     count = peers.peer_count(__doc__, default=80)
-    peers.prepare_environment()
     table = read(FILES["mathews466"])
     responses = as_responses(table)
 
@@ -21,7 +20,3 @@ def main():
     peers.print_ratio("synergy", scale * peer["seconds"], ours, 100)
     undefined = list(analyse().select(MODELS).null_count().row(0))
     print(f"Blocks without a score {MODELS}: ours {undefined}, synergy {peer['undefined']}")
-
-
-if __name__ == "__main__":
-    main()

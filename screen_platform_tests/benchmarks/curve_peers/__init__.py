@@ -13,19 +13,11 @@ from pathlib import Path
 
 import polars as pl
 
+from screen_platform_tests.benchmarks.peer_environments import peer_python
+from screen_platform_tests.benchmarks.timing import seconds_of
+
 HERE = Path(__file__).parent
-ENVIRONMENT = HERE.parents[2] / ".venv-peers"
-PYTHON = ENVIRONMENT / "bin/python"
 SEED = 20250117
-
-
-def prepare_environment():
-    uv = shutil.which("uv")
-    if not PYTHON.exists():
-        create = [uv, "venv", "-q", "-p", sys.executable] if uv else [sys.executable, "-m", "venv"]
-        subprocess.run([*create, ENVIRONMENT], check=True)
-    install = [uv, "pip", "install", "-p", PYTHON] if uv else [PYTHON, "-m", "pip", "install"]
-    subprocess.run([*install, "-q", "-r", HERE / "requirements.txt"], check=True)
 
 
 def peer_count(description, default):
@@ -49,19 +41,14 @@ def run_peer(script, table):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         table.write_csv(path)
-        return json.loads(subprocess.check_output([PYTHON, HERE / script, path]))
+        return json.loads(subprocess.check_output([peer_python(HERE), HERE / script, path]))
 
 
 def time_ours(analyse):
     """The median of five runs, after one that loads the compiled code."""
-    analyse()
-    seconds = []
-    for _ in range(5):
-        start = time.perf_counter()
-        analyse()
-        seconds.append(time.perf_counter() - start)
-    print(f"screen_platform: {statistics.median(seconds):.3f} s on {os.cpu_count()} cores")
-    return statistics.median(seconds)
+    seconds = seconds_of(analyse)
+    print(f"screen_platform: {seconds:.3f} s on {os.cpu_count()} cores")
+    return seconds
 
 
 def print_ratio(peer, seconds, ours, target):
