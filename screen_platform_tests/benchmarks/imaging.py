@@ -62,7 +62,11 @@ def main():
             task, peer, target, simulate = COMPARISONS[name]
             path = simulate(Path(folder, name))
             ours = measure(sys.executable, "ours", task, path, 3)
-            theirs = measure(peer_python(HERE), "theirs", task, path, 1)
+            try:
+                theirs = measure(peer_python(HERE), "theirs", task, path, 1)
+            except subprocess.CalledProcessError:
+                print(f"{name}: {describe('ours', ours)}; {peer} did not run", flush=True)
+                continue
             print(
                 f"{name}: {theirs['seconds'] / ours['seconds']:.1f}x (target {target}x) in "
                 f"{ours['mb'] / theirs['mb']:.0%} of the memory; {describe('ours', ours)}; "

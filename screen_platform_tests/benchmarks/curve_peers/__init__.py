@@ -3,12 +3,8 @@
 import argparse
 import json
 import os
-import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl

@@ -48,12 +48,17 @@ def aggregate(folder):
 
 
 def ingest(folder):
-    import cytotable
+    import cytotable.utils
+    import duckdb
     import parsl
     import pyarrow.parquet
     from parsl.executors import ThreadPoolExecutor
 
     database = folder / "raw/P1.sqlite"
+    if not database.exists():
+        # Its own settings, without downloading two extensions that CSV files have no use for.
+        settings = {"preserve_insertion_order": False}
+        cytotable.utils._duckdb_reader = lambda: duckdb.connect(config=settings)
 
     def work():
         with tempfile.TemporaryDirectory() as scratch:
