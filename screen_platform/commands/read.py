@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
@@ -101,16 +102,18 @@ def _readings(found: Sorted, settings: Settings, findings: Findings, by_well: bo
 
 
 def _additions(additions: list[Addition]) -> pl.DataFrame:
-    columns = {name: [getattr(one, name) for one in additions] for name in ADDITION}
+    columns = dict(
+        zip(ADDITION, zip(*map(attrgetter(*ADDITION), additions), strict=True), strict=False)
+    )
     for name in ("well", "source_well"):
-        columns[name] = list(map(stored_well, columns[name]))
+        columns[name] = tuple(map(stored_well, columns[name]))
     for name in dict.fromkeys(name for one in additions for name in one.described):
-        columns[name] = [one.described.get(name, "") for one in additions]
+        columns[name] = tuple(one.described.get(name, "") for one in additions)
     return pl.DataFrame(
         [
             pl.Series(name, [None if cell == "" else cell for cell in cells], _type_of(name))
             for name, cells in columns.items()
-            if name in ADDITION[:3] or any(cell not in ("", None) for cell in cells)
+            if name in ADDITION[:3] or set(cells) - {"", None}
         ]
     )
 

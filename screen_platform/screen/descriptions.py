@@ -97,17 +97,17 @@ def parse_constants(settings: Settings) -> dict[str, str | None]:
     return {annotation_name(name): value for name, value in parsed.items() if name not in place}
 
 
-def parse_numbers(rows: pl.DataFrame, text: pl.Expr, settings: Settings) -> pl.DataFrame:
+def parse_numbers(rows: pl.DataFrame, text: pl.Series, settings: Settings) -> pl.DataFrame:
     """Adds `_number`, and an error where the decimal mark cannot be told."""
-    cells = rows.select(text=text, file="_file", separator="_separator")
+    cells = pl.DataFrame({"text": text, "file": rows["_file"], "separator": rows["_separator"]})
     number, is_ambiguous = read_numbers(cells, settings.decimal)
-    rows = rows.with_columns(_number=number, _is_ambiguous=is_ambiguous)
+    rows = rows.hstack([number.alias("_number"), is_ambiguous.alias("_is_ambiguous")])
     if not is_ambiguous.any():
         return rows
     message = pl.format(
         "{} may have a decimal mark or a thousands separator. "
         "Set decimal: point or decimal: comma in screen.yaml.",
-        text,
+        pl.lit(text),
     )
     return rows.with_columns(flag(pl.col("_is_ambiguous"), message))
 
@@ -117,7 +117,7 @@ def _parse_quantity(rows: pl.DataFrame, column: str, settings: Settings) -> pl.D
     text = pl.col(column)
     rows = rows.with_columns(_parts=text.str.extract_groups(QUANTITY))
     parts = pl.col("_parts").struct
-    rows = parse_numbers(rows, parts.field("number").str.strip_chars(), settings)
+    rows = parse_numbers(rows, rows["_parts"].struct["number"].str.strip_chars(), settings)
     number = pl.col("_number")
     # Imagers count the scans before a treatment with negative times.
     is_negative = (number < 0) & (column != "time_h")

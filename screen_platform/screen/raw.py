@@ -214,7 +214,7 @@ def _to_readings(series: list[Table], settings: Settings, findings: Findings) ->
             rows = rows.with_columns(flag(pl.col(name).is_null(), message))
             rows = rows.with_columns(pl.col(name).forward_fill().backward_fill().over("_table"))
     rows = parse_descriptions(parse_wells(rows, settings), settings)
-    rows = parse_numbers(rows, pl.col("_cell"), settings)
+    rows = parse_numbers(rows, rows["_cell"], settings)
     report_dated_genes(rows, findings)
     sheets = [table.block.sheet for table in series]
     last_lines = pl.Series(

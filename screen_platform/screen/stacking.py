@@ -66,10 +66,11 @@ class _Cells:
             by_width[_width(table.block)][id(table.block)] = table.block
         self._fields: dict[int, pl.DataFrame] = {}
         self._starts: dict[int, int] = {}
+        self._has_spaces = False
         for width, blocks in by_width.items():
-            records = pl.Series(
-                list(chain.from_iterable(b.records for b in blocks.values())), dtype=pl.String
-            )
+            texts = list(chain.from_iterable(b.records for b in blocks.values()))
+            self._has_spaces |= any(map(_has_spaces, blocks.values()))
+            records = pl.Series(texts, dtype=pl.String)
             self._fields[width] = records.str.splitn(GAP, width + 1).struct.unnest()
             self._starts |= zip(
                 blocks,
@@ -77,9 +78,9 @@ class _Cells:
                 strict=False,
             )
         # Beside a table in a workbook there may be notes, but in a text file nothing.
-        rest = self._at([_width(t.block) if t.block.sheet.separator else None for t in tables])
-        self.errors = rest.clear(len(rest))
-        if rest.count():
+        self.errors = pl.Series(dtype=pl.String).clear(len(self.table))
+        if any(fields.to_series(width).count() for width, fields in self._fields.items()):
+            rest = self._at([_width(t.block) if t.block.sheet.separator else None for t in tables])
             is_overflowing = (rest.str.strip_chars(f"{GAP} \t") != "").fill_null(False)
             self.errors = self.errors.set(is_overflowing, OVERFLOW)
 
@@ -94,7 +95,7 @@ class _Cells:
             self._at([at[part] if part < len(at) else None for at in positions], short="")
             for part in range(max(map(len, positions)))
         ]
-        parts = [part.str.strip_chars() for part in parts]
+        parts = [part.str.strip_chars() for part in parts] if self._has_spaces else parts
         if len(parts) < 2:
             return next(iter(parts), None)
         is_incomplete = pl.any_horizontal(pl.lit(part) == "" for part in parts)
@@ -121,6 +122,12 @@ class _Cells:
                     cells.fill_null(short) if short is not None and cells.has_nulls() else cells
                 )
         return pl.concat(parts, rechunk=True)
+
+
+def _has_spaces(block: Block) -> bool:
+    """Most raw files have none, and trimming every cell is the slowest step."""
+    text = "".join(block.records)
+    return not text.isascii() or any(space in text for space in " \t\n\r\x0b\x0c")
 
 
 def _width(block: Block) -> int:
