@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +19,8 @@ from screen_platform.warehouse.sql import connect, identifier, literal, parquet
 from screen_platform.warehouse.store import ScreenStore, publishing_lock, stored_screens
 
 ANNOTATION = "Annotation from the screen's own files."
+FILLED_APART = {"normalised_wells", "raw_plates", "dose_points", "well_profiles"}
+"""About half of any screen's data."""
 Files = dict[str, str]
 
 
@@ -40,7 +43,9 @@ def publish(home: Home) -> Ledger:
                 # The oldest storage format, so that any DuckDB 1.x client opens the file.
                 database.execute(
                     f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
-                    "use warehouse"
+                    "use warehouse; "
+                    # Each file is read once, so nothing is worth keeping in memory.
+                    "set enable_external_file_cache = false; set write_buffer_row_group_count = 1"
                 )
                 ledger = _update(database, ledger, changes)
                 if ledger.own_models != own_models:
@@ -91,18 +96,29 @@ def _update(
         _alter_annotations(database, before, annotations)
         create_views(database, annotations)
         ledger.own_models = ""
-        database.commit()
-        database.begin()
-    for store, table in changes:
+    database.commit()
+
+    def replace(cursor: DuckDBPyConnection, store: ScreenStore, table: str) -> None:
         if store.screen in known:
-            database.execute(f"delete from {table} where screen = {literal(store.screen)}")
+            cursor.execute(f"delete from {table} where screen = {literal(store.screen)}")
         if file := files[store].get(table):
             names = {*TABLES[table].columns, *annotations.get(table, ())}
             columns = ", ".join(identifier(c) for c in _columns(store.path / file) if c in names)
-            database.execute(
+            cursor.execute(
                 f"insert into {table} by name select {columns} from {parquet(store.path / file)}"
             )
-    database.commit()
+
+    def fill(apart: bool) -> None:
+        with database.cursor() as cursor:
+            cursor.execute("use warehouse; begin")
+            for store, table in changes:
+                if (table in FILLED_APART) == apart:
+                    replace(cursor, store, table)
+            cursor.commit()
+
+    # An insert that keeps the order of its rows takes one core. No client sees this copy yet.
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(fill, (True, False)))
     return ledger
 
 

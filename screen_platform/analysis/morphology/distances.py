@@ -1,10 +1,13 @@
 """M-dist of every treatment and every well from the negative controls of its own plates."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
+from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.imaging import CONTROL_GROUP
 from screen_platform.analysis.morphology.mahalanobis import Distance, distance, scale_rows
 from screen_platform.analysis.morphology.normalise import robust_z
@@ -26,6 +29,18 @@ DISTANCE = {
     "n_components": pl.Int64,
     "note": pl.String,
 }
+
+
+def _on_all_cores(row: Callable[[Indices], dict], groups: list[Indices]) -> pl.DataFrame:
+    """The matrices are too small for LAPACK's own threads to help."""
+    rows: list[dict] = [{}] * len(groups)
+
+    def fill(start: int, stop: int) -> None:
+        rows[start:stop] = map(row, groups[start:stop])
+
+    with threadpool_limits(1):
+        run_in_chunks(fill, len(groups), 64)
+    return pl.DataFrame(rows, DISTANCE)
 
 
 class Distances:
@@ -64,19 +79,20 @@ class Distances:
         return values
 
     def of_treatments(self, treatments: Indices, *, permutations: int, seed: int) -> pl.DataFrame:
-        rows = []
-        for wells in members(treatments):
+        def row(wells: Indices) -> dict:
             controls = np.concatenate([self._controls[p] for p in np.unique(self._plates[wells])])
-            rows.append(self._row(wells, controls, permutations, seed))
-        return pl.DataFrame(rows, DISTANCE)
+            return self._row(wells, controls, permutations, seed)
+
+        return _on_all_cores(row, members(treatments))
 
     def of_wells(self) -> pl.DataFrame:
         """A control is compared with the other controls."""
-        rows = []
-        for well, plate in enumerate(self._plates):
-            controls = self._controls[plate]
-            rows.append(self._row(np.array([well]), controls[controls != well], 0, 0))
-        return pl.DataFrame(rows, DISTANCE)
+
+        def row(well: Indices) -> dict:
+            controls = self._controls[self._plates[well[0]]]
+            return self._row(well, controls[controls != well], 0, 0)
+
+        return _on_all_cores(row, list(np.arange(len(self._plates))[:, None]))
 
     def _row(self, wells: Indices, controls: Indices, permutations: int, seed: int) -> dict:
         found = Distance(note="no usable feature")
