@@ -88,8 +88,9 @@ def _step(
 plate_assets = _step(
     "plate_assets", plate_specs(), partitions.plates, dg.BackfillPolicy.single_run()
 )
+# A backfill from one plate visits every screen, and most have nothing to do.
 screen_assets = _step(
-    "screen_assets", screen_specs(), partitions.screens, dg.BackfillPolicy.multi_run(1)
+    "screen_assets", screen_specs(), partitions.screens, dg.BackfillPolicy.multi_run(20)
 )
 
 analyse_screen = dg.define_asset_job(

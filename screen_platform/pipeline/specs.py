@@ -48,6 +48,8 @@ def _deps(names: Iterable[str], *, from_screen: bool = True) -> list[dg.AssetDep
 def _table_spec(name: str) -> dg.AssetSpec:
     schema, result = TABLES[name], RESULTS.get(name)
     sources = upstream(name) if result else [BOOK_SOURCES.get(name, "plate_status")]
+    # With a second root, "Materialize all" would not let one choose a plate.
+    sources = sources or ([] if name == "raw_plates" else ["raw_plates"])
     columns = [
         dg.TableColumn(
             column_name,
