@@ -55,13 +55,15 @@ def settings_page():
         "# Settings",
         "Every key is optional. Where a list is expected, one value will do.",
         "## screen.yaml",
-        key_table(schema["properties"]),
+        key_table(dict(sorted(schema["properties"].items()))),
     ]
     for name, group in schema["$defs"].items():
         if "properties" in group:
             parts += [f"### {name}", key_table(group["properties"])]
-    home = key_table(HomeSettings.model_json_schema()["properties"])
-    return [*parts, "## platform.yaml", "In the home. See [running a facility](running.md).", home]
+    home = HomeSettings.model_json_schema()
+    parts += ["## platform.yaml", "In the home. See [running a facility](running.md)."]
+    slurm = key_table(home["$defs"]["Slurm"]["properties"])
+    return [*parts, key_table(home["properties"]), "### Slurm", slurm]
 
 
 def tables_page():
