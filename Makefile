@@ -17,8 +17,9 @@ $(READY): pyproject.toml requirements.txt
 demo: install
 	$(BIN)/screen-platform demo
 
+# Many tests wait for a server or a browser, so three workers suit even two cores.
 test: install
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # dagster-postgres decides Dagster's exact version, so it gets an environment of its own.
 test-postgres: install

@@ -155,8 +155,8 @@ def test_sphering(bbbc021):
     assert_allclose(ours, theirs[features].to_numpy(), rtol=1e-6, atol=1e-6)
 
 
-@pytest.mark.parametrize(("method", "tolerance"), [("median", 1e-9), ("modz", 1e-3)])
-def test_treatment_profiles(tmp_path, method, tolerance):
+@pytest.mark.parametrize("method", ["median", "modz"])
+def test_treatment_profiles(tmp_path, method):
     folder = public.bbbc021(tmp_path, min_replicate_r=None, consensus=method)
     analysis, theirs = (
         screen_platform.analyse(folder),
@@ -167,9 +167,8 @@ def test_treatment_profiles(tmp_path, method, tolerance):
     ours = np.array(both["robust_z"].to_list())
     twin = first_twins()
     theirs_for = {twin[name]: name for name in theirs.columns if name in twin}
-    # pycytominer rounds its weights to four places, which tells in a profile's largest values.
-    allowed = tolerance * np.maximum(1, np.abs(ours).max(axis=1, keepdims=True) / 10)
-    assert (np.abs(ours - both[[theirs_for[twin[f]] for f in kept]].to_numpy()) <= allowed).all()
+    copied = both[[theirs_for[twin[f]] for f in kept]].to_numpy()
+    assert_allclose(ours, copied, rtol=1e-9, atol=1e-9)
 
 
 def assert_same_precision(both, share_of_ties=0):

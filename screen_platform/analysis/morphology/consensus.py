@@ -8,6 +8,7 @@ from screen_platform.analysis.morphology.profiles import Indices
 from screen_platform.analysis.robust import Floats, gapped_median
 
 LEAST_WEIGHT = 0.01
+WEIGHT_DIGITS = 4
 
 
 def consensus(scores: Floats, replicates: list[Indices], method: str = "median") -> Floats:
@@ -27,5 +28,7 @@ def _modz(wells: Floats) -> Floats:
     r = np.nan_to_num(pearson(ranks)).clip(0)
     np.fill_diagonal(r, 0)
     weights = (r.sum(axis=1) / (len(wells) - 1)).clip(LEAST_WEIGHT)
-    total = weights @ ~np.isnan(wells)
-    return weights @ np.nan_to_num(wells) / np.where(total > 0, total, np.nan)
+    # Rounded as in the published method. Wells that have a value stand in for those with a gap.
+    weights = (weights / weights.sum()).round(WEIGHT_DIGITS)
+    share = weights @ ~np.isnan(wells) / weights.sum()
+    return weights @ np.nan_to_num(wells) / np.where(share > 0, share, np.nan)

@@ -108,7 +108,7 @@ def enrich(
             raise Unsuitable("No protein matches a profile. Check the files of protein_families.")
         raise Unsuitable(
             f"No set has {tests.smallest} to {tests.largest:,} members among what was measured."
-            f"{names if members else ''} Check the names, or change min_size."
+            f"{names if named else ''} Check the names, or change min_size."
         )
     return tables
 

@@ -32,7 +32,7 @@ class WellProfiles:
     """Cells wait until their well is complete, and on disk if too many are waiting."""
 
     def __init__(self, n_wells: int, method: str = "median") -> None:
-        self._n_wells, self._summarise = n_wells, _mean if method == "mean" else _median
+        self._summarise = _mean if method == "mean" else _median
         self._column_of: dict[str, int] = {}
         self._layouts: dict[Features, int] = {}
         self._columns: list[Indices] = []
