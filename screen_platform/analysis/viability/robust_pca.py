@@ -49,7 +49,8 @@ def robust_pca(data: Floats, *, components: int = 2, refine: bool = True, seed: 
     negligible = 1e3 * ROUNDING * np.median(np.abs(fitted))
     directions, spreads = [], []
     for _ in range(min(components, data.shape[1])):
-        direction, spread = _widest_direction(remaining, negligible, refine)
+        is_last = len(directions) == data.shape[1] - 1
+        direction, spread = _widest_direction(remaining, negligible, refine, is_last)
         if spread <= negligible:
             break
         directions.append(direction * np.sign(direction[np.abs(direction).argmax()]))
@@ -77,12 +78,17 @@ def _score_cut_off(components: int) -> float:
     return np.sqrt(chdtri(components, 0.025))
 
 
-def _widest_direction(points: Floats, negligible: float, refine: bool) -> tuple[Floats, float]:
+def _widest_direction(
+    points: Floats, negligible: float, refine: bool, is_last: bool
+) -> tuple[Floats, float]:
     lengths = np.linalg.norm(points, axis=1)
     is_candidate = lengths > negligible
     if not is_candidate.any():
         return np.zeros(points.shape[1]), 0.0
     candidates = points[is_candidate] / lengths[is_candidate, None]
+    if is_last:
+        # The points lie on one line by now, and the furthest shows it best.
+        candidates = candidates[[lengths[is_candidate].argmax()]]
     spreads = gapped_mad(candidates @ points.T)
     direction, spread = candidates[spreads.argmax()], float(spreads.max())
     for _ in range(REFINEMENTS if refine else 0):
