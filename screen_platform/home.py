@@ -10,10 +10,16 @@ from zlib import crc32
 from filelock import FileLock
 
 from screen_platform.problems import InputError, Problem
+from screen_platform.screen.stamps import until_changed
 
 FORMAT_VERSION = 1
 VARIABLE = "SCREEN_PLATFORM_HOME"
 DEFAULT = "screen_home"
+
+
+@until_changed
+def _read_version(path: Path) -> str:
+    return path.read_text(errors="replace").strip()
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Home:
         """Refuses a home that a newer version wrote. Creates nothing."""
         home = cls(Path(path or os.environ.get(VARIABLE) or DEFAULT).expanduser().resolve())
         if home._version_file.is_file():
-            version = home._version_file.read_text(errors="replace").strip()
+            version = _read_version(home._version_file)
             if version != str(FORMAT_VERSION):
                 message = (
                     f"this home has format version {version}, and this screen-platform reads "

@@ -51,7 +51,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {by_spelling[nearest[0]]}?" if nearest else ""
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """A failure of the disk gets its remedy; an InputError has one."""
     if isinstance(error, InputError):
         return str(error)

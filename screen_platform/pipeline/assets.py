@@ -49,7 +49,7 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
                 run_id=context.run.run_id,
                 progress=platform.progress,
             )
-        except (InputError, OSError, duckdb.IOException) as error:
+        except (InputError, OSError, duckdb.OperationalError) as error:
             errors.append(f"{screen}: {explain(error)}")
             continue
         platform.progress("recording in Dagster", 0.95)

@@ -9,6 +9,7 @@ from uuid import uuid4
 import dagster as dg
 import yaml
 from filelock import FileLock
+from sqlalchemy.exc import OperationalError
 
 from screen_platform.home import VARIABLE, Home, replacing
 from screen_platform.notifications import notify
@@ -16,7 +17,7 @@ from screen_platform.pipeline import partitions
 from screen_platform.pipeline.assets import Platform, analyse_screen, plate_assets, screen_assets
 from screen_platform.pipeline.liveness import alive, end_dead_runs
 from screen_platform.pipeline.sensors import FROM_CLI, failure_cause
-from screen_platform.problems import InputError, Problem
+from screen_platform.problems import InputError, Problem, explain
 from screen_platform.results.refresh import Progress
 
 INSTANCE_SETTINGS = {
@@ -44,8 +45,8 @@ def instance_of(home: Home) -> dg.DagsterInstance:
         try:
             return dg.DagsterInstance.get()
         except Exception as error:
-            cause = " ".join(str(error).split())
-            message = f"Dagster's records cannot be opened ({cause}). Check this file's storage."
+            cause = " ".join(str(getattr(error, "orig", error)).split())
+            message = f"Dagster's records cannot be opened ({cause}). Check this file, and the free space."
             raise InputError(Problem(message, str(settings))) from None
 
 
@@ -59,6 +60,14 @@ def _job() -> dg.JobDefinition:
 
 def run_screen(home: Home, screen: str, progress: Progress) -> str | None:
     """Returns what stopped the run, if anything did."""
+    try:
+        return _run(home, screen, progress)
+    except OperationalError as error:
+        message = f"Dagster cannot write its records: {explain(error.orig or error)}"
+        raise InputError(Problem(message, str(home.dagster))) from None
+
+
+def _run(home: Home, screen: str, progress: Progress) -> str | None:
     key, run_id = partitions.screen_key(screen), str(uuid4())
     with instance_of(home) as instance:
         end_dead_runs(home, instance)

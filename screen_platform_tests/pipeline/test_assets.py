@@ -108,7 +108,7 @@ def test_the_sensor_waits_for_quiet_asks_once_and_opens_no_file_when_idle(
     sys.addaudithook(lambda event, args: event == "open" and opened.append(str(args[0])))
     keys, cursor = tick(definitions, instance, cursor)
     assert keys == []
-    assert [path for path in opened if path.startswith(root)] == [f"{root}/format_version"]
+    assert [path for path in opened if path.startswith(root)] == []
 
     (dropped.path / "raw/P1.csv").touch()
     for _ in range(2):

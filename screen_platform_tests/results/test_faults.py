@@ -2,14 +2,18 @@
 
 import errno
 import shutil
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
+from dagster import DagsterInstance
+from sqlalchemy.exc import OperationalError
 
 from screen_platform.home import Home
+from screen_platform.pipeline.launch import run_screen
 from screen_platform.problems import InputError
 from screen_platform_tests.benchmarks import kills
 from screen_platform_tests.simulated import HITS, Folder, Lab
@@ -116,6 +120,17 @@ def test_a_full_disk_leaves_all_as_it_was_and_the_next_run_finishes(lab, folder,
     assert lab.sql(EVERYTHING) == before
     lab.analyse(folder)
     assert len(lab.statuses()) == 4
+
+
+def test_a_full_disk_under_dagsters_records_gets_a_message(lab, monkeypatch):
+    def fill_up(*_):
+        raise OperationalError("insert", {}, sqlite3.OperationalError("database or disk is full"))
+
+    for name in ("DAGSTER_HOME", "SCREEN_PLATFORM_HOME"):
+        monkeypatch.setenv(name, "")
+    monkeypatch.setattr(DagsterInstance, "add_dynamic_partitions", fill_up)
+    with pytest.raises(InputError, match=r"disk is full\. Check the free space"):
+        run_screen(lab.home, "pilot", print)
 
 
 def test_a_moved_home_recomputes_nothing(lab, tmp_path):
