@@ -92,7 +92,7 @@ def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:
         p.message in failure or "blocking asset check" in failure for p in problems
     )
     if not is_explained:
-        raise InputError(Problem(f"{failure}. The Dagster UI has the run's log."))
+        raise InputError(Problem(f"{str(failure).rstrip('.')}. The Dagster UI has the run's log."))
     plates = Counter([] if statuses is None else statuses["status"])
     is_any_current = results is not None and results["is_current"].any()
     if has_errors and not (is_any_current and (plates["analysed"] or state.headlines)):

@@ -46,7 +46,7 @@ def instance_of(home: Home) -> dg.DagsterInstance:
             return dg.DagsterInstance.get()
         except Exception as error:
             cause = " ".join(str(getattr(error, "orig", error)).split())
-            message = f"Dagster's records cannot be opened ({cause}). Check this file, and the free space."
+            message = f"Dagster's records cannot be opened ({cause}). Check it, and the disk."
             raise InputError(Problem(message, str(settings))) from None
 
 

@@ -1,6 +1,7 @@
 """Unattended ingestion: run what has changed, catch up at night, and report failures."""
 
 import json
+import re
 from collections.abc import Iterator
 
 import dagster as dg
@@ -105,7 +106,8 @@ def nightly_catch_up(settings: HomeSettings) -> dg.ScheduleDefinition:
 
 def failure_cause(failures: list[dg.DagsterEvent]) -> str | None:
     errors = (event.step_failure_data.error for event in failures)
-    return next(((error.cause or error).message.strip() for error in errors if error), None)
+    message = next(((error.cause or error).message.strip() for error in errors if error), None)
+    return message and re.sub(r"^dagster\.[\w.]+\.Failure: ", "", message)
 
 
 @dg.run_failure_sensor(minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
