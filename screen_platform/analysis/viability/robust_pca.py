@@ -47,7 +47,8 @@ def robust_pca(data: Floats, *, components: int = 2, refine: bool = True, seed: 
     centre = spatial_median(fitted)
     remaining = fitted - centre
     negligible = 1e3 * ROUNDING * np.median(np.abs(fitted))
-    directions, spreads = [], []
+    directions: list[Floats] = []
+    spreads = []
     for _ in range(min(components, data.shape[1])):
         is_last = len(directions) == data.shape[1] - 1
         direction, spread = _widest_direction(remaining, negligible, refine, is_last)
