@@ -61,16 +61,16 @@ def _write_input(rows: pl.DataFrame, path: Path) -> None:
 def steps(plan: FollowUp) -> list[str]:
     """What is left to do at the bench."""
     level_nl = max(portion.volume_nl for *_, portion in plan.placed)
-    lists, todo = plan.transfers, []
+    lists, tasks = plan.transfers, []
     if made := lists.get("intermediates"):
         plates = listing(list(dict.fromkeys(transfer.plate for transfer in made)))
-        todo.append(
+        tasks.append(
             f"Run echo/intermediates.csv into {plates} (384-well Echo source plates). "
             f"Make each of those wells up to {INTERMEDIATE_UL} uL with solvent, and mix."
         )
-    todo.append(f"Run echo/pick_list.csv: {counted(len(lists['pick_list']), 'transfer')}.")
+    tasks.append(f"Run echo/pick_list.csv: {counted(len(lists['pick_list']), 'transfer')}.")
     if solvent := list(dict.fromkeys(transfer[:2] for transfer in lists.get("backfill", ()))):
-        todo.append(
+        tasks.append(
             f"Put {INTERMEDIATE_UL} uL of solvent in {counted(len(solvent), 'well')} of a 384-well "
             f"source plate, row by row from {' '.join(solvent[0])}. Run echo/backfill.csv, "
             f"which brings every pick to {level_nl:g} nL."
@@ -79,10 +79,10 @@ def steps(plan: FollowUp) -> list[str]:
     for well, (role, treatment, dose, unit) in plan.template.controls.items():
         name = " ".join(filter(None, [treatment, str(Dose(dose, unit)) if dose else ""]))
         wells_of.setdefault(f"{role} ({name})" if name else role, []).append(well)
-    todo += [
+    tasks += [
         f"Add the controls yourself, with {level_nl:g} nL of solvent in each well:"
         + "".join(f"\n     {name}: {' '.join(wells)}" for name, wells in wells_of.items()),
         "If the plates have barcodes, put those in the plate column of the plate list.",
         "Put the exports in raw/, and run this folder as a screen.",
     ]
-    return [f"{number}. {text}" for number, text in enumerate(todo, 1)]
+    return [f"{number}. {text}" for number, text in enumerate(tasks, 1)]
