@@ -148,7 +148,7 @@ def _parse_measurement(
     rows: pl.DataFrame, name: str, file: InputFile, settings: Settings, findings: Findings
 ) -> pl.DataFrame:
     text = pl.col(name)
-    rows = parse_numbers(rows, rows.select(text).to_series().str.strip_chars_end("% "), settings)
+    rows = parse_numbers(rows, rows[name].str.strip_chars_end("% "), settings)
     unread = rows.filter(
         text.is_not_null() & pl.col("_number").is_null() & ~pl.col("_is_ambiguous")
     )

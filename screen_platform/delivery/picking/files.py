@@ -8,7 +8,7 @@ import yaml
 from screen_platform.analysis.labels import plain
 from screen_platform.delivery.folders import new_folder
 from screen_platform.delivery.picking.follow_up import FollowUp, library, pick_table, plate_map
-from screen_platform.delivery.picking.transfers import echo_table
+from screen_platform.delivery.picking.transfers import backfill_level_nl, echo_table
 from screen_platform.delivery.picking.volumes import INTERMEDIATE_UL
 from screen_platform.delivery.quantities import Dose
 from screen_platform.delivery.spreadsheets import guarded, write_csv
@@ -60,7 +60,7 @@ def _write_input(rows: pl.DataFrame, path: Path) -> None:
 
 def steps(plan: FollowUp) -> list[str]:
     """What is left to do at the bench."""
-    level_nl = max(portion.volume_nl for *_, portion in plan.placed)
+    level_nl = backfill_level_nl(plan.placed)
     lists, tasks = plan.transfers, []
     if made := lists.get("intermediates"):
         plates = listing(list(dict.fromkeys(transfer.plate for transfer in made)))

@@ -35,6 +35,11 @@ def _wells_of(prefix: str) -> Iterator[tuple[str, str]]:
     return ((f"{prefix}{n}", well_name(*at)) for n in count(1) for at in product(rows, columns))
 
 
+def backfill_level_nl(placed: Sequence[Placed]) -> float:
+    """Every pick is topped up to the largest, so that all hold the same solvent."""
+    return max(portion.volume_nl for *_, portion in placed)
+
+
 def transfer_lists(
     placed: Sequence[Placed], copies: Mapping[str, Sequence[str]]
 ) -> dict[str, list[Transfer]]:
@@ -51,7 +56,7 @@ def transfer_lists(
         left_nl[fluid] -= volume_nl
         return is_new
 
-    level_nl = max(portion.volume_nl for *_, portion in placed)
+    level_nl = backfill_level_nl(placed)
     for layout, well, portion in placed:
         stock = (str(portion.pick.source_plate), str(portion.pick.source_well))
         for plate in copies[layout]:

@@ -12,6 +12,8 @@ const BLUE_WHITE_RED = [[0, "#2166ac"], [0.5, "#ffffff"], [1, "#b2182b"]];
 const AXIS = { gridcolor: "#e9edef", linecolor: "#b9c3c8", zeroline: false, automargin: true };
 const GUIDE = { color: "#17313b", width: 1, dash: "dot" };
 
+const shortLabel = (text, most = 28) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
 /** Plotly reads tags and entities in any text. Every label from a user goes through this. */
 function plotText(...lines) {
   const escape = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");

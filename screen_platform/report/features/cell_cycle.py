@@ -80,6 +80,8 @@ def _gates(delivery: Delivery) -> Content:
 
 
 def _methods(delivery: Delivery) -> dict[str, str]:
+    from screen_platform.analysis.cell_cycle.gating import cuts
+
     options, gates = delivery.settings.cell_cycle, delivery.rows("cell_cycle_gates")
     assert options is not None
     rules = {
@@ -88,13 +90,12 @@ def _methods(delivery: Delivery) -> dict[str, str]:
         "manual": "a position given in the settings",
     }
     used = ", or else ".join(text for rule, text in rules.items() if rule in gates["peak_rule"])
-    width = options.peak_width
-    cuts = listing([f"{cut:g}" for cut in (1 - width, 1 + width, 2 - width, 2 + width)])
+    multiples = listing([f"{cut:g}" for cut in cuts(1, options.peak_width)])
     return {
         "Cell cycle": (
             "Per plate and cell line, a Gaussian kernel density was taken of the negative "
             f"controls' total DNA intensity. 2N was {used}. Cells were cut into five classes at "
-            f"{cuts} times 2N, so S is a class of DNA content and not a count of replicating "
+            f"{multiples} times 2N, so S is a class of DNA content and not a count of replicating "
             "cells. A treatment's shift is its pooled fraction less that of its plates' controls."
         )
     }

@@ -55,7 +55,7 @@ function clusterClasses(clusters) {
     }));
 }
 
-const shortened = (text, most) => plotText(text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const shortened = (text, most) => plotText(shortLabel(text, most));
 
 /** An axis of names at 1, 2, 3... */
 function namedAxis(names, most, more = {}) {

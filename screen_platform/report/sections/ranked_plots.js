@@ -3,8 +3,6 @@
 const SIDE_COLOURS = { down: "#1f5fa8", up: "#b2182b", neither: "#9aa8b0" };
 const WHITE_TO_TEAL = [[0, "#ffffff"], [1, "#0d6a78"]];
 
-const shortLabel = (text, most = 28) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-
 /** An axis with a name at each whole number. */
 function labelAxis(title, names, { most, ...more } = {}) {
   const ticktext = names.map((name) => plotText(shortLabel(`${name}`, most)));
