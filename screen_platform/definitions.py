@@ -4,6 +4,7 @@ import dagster as dg
 
 from screen_platform.pipeline.assets import our_definitions
 from screen_platform.pipeline.decisions import decide
+from screen_platform.pipeline.messages import resend_messages
 from screen_platform.pipeline.own_assets import broken_file_assets, load_own_assets, with_specs
 from screen_platform.pipeline.sensors import (
     nightly_catch_up,
@@ -22,7 +23,12 @@ def defs() -> dg.Definitions:
     settings = home_settings(home.root)
     automation = dg.Definitions(
         jobs=[decide],
-        sensors=[watch_screens(settings), show_changes(settings), report_failures(settings)],
+        sensors=[
+            watch_screens(settings),
+            show_changes(settings),
+            report_failures(settings),
+            resend_messages,
+        ],
         schedules=[nightly_catch_up(settings)],
     )
     ours = dg.Definitions.merge(our_definitions(home), automation)

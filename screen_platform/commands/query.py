@@ -10,7 +10,7 @@ import duckdb
 
 from screen_platform.commands.console import console, plain
 from screen_platform.common.problems import InputError, Problem
-from screen_platform.delivery.spreadsheets import as_text
+from screen_platform.delivery.spreadsheets import as_text, needs_mark
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.sql import connect
 
@@ -30,8 +30,9 @@ def run_query(query: str, home: Home, output: str) -> None:
                 for row in _rows(database):
                     print(json.dumps(dict(zip(columns, row, strict=True)), default=str))
             else:
+                sys.stdout.write("\N{BYTE ORDER MARK}" if needs_mark(sys.stdout) else "")
                 writer = csv.writer(sys.stdout, lineterminator="\n")
-                writer.writerow(columns)
+                writer.writerow(map(as_text, columns))
                 writer.writerows(map(as_text, row) for row in _rows(database))
     except duckdb.Error as error:
         remedy = " Reopen that client read-only." if "Conflicting lock" in str(error) else ""

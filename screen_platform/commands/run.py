@@ -23,7 +23,10 @@ MOST_SHOWN = {"error": 100, "warning": 10, "info": 5}
 def run_screens(folders: Sequence[Path], home: Home) -> int:
     """Returns the exit code."""
     codes = set()
-    home_settings(home.root)
+    if home_settings(home.root).webhook:
+        from screen_platform.warehouse.outbox import send_waiting
+
+        send_waiting(home)
     for folder in dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders):  # noqa: PTH100
         folder = folder.parent if folder.name == FILE_NAME else folder
         try:

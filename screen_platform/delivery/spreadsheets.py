@@ -1,14 +1,17 @@
 """CSV in which text stays text when a spreadsheet opens it."""
 
+import os
 import re
+import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import polars as pl
 
-# What a spreadsheet would run. A plain negative number is not among it.
-FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+# What a spreadsheet would run. A lone sign and a plain negative number are not among it.
+FORMULA = re.compile(r"[@\t\r]|=(?!\Z)|[+-](?![\d.]*$)")
 
 
 def as_text(cell: Any) -> Any:
@@ -32,4 +35,15 @@ def write_csv(rows: "pl.DataFrame", to: Path | IO[bytes]) -> None:
 
     items = pl.element().cast(pl.String).fill_null("")
     lists = [c.list.eval(items).list.join(";") for c in rows if c.dtype == pl.List]
-    guarded(rows.with_columns(lists)).write_csv(to)
+    guarded(rows.with_columns(lists)).write_csv(to, include_bom=needs_mark(to))
+
+
+def needs_mark(to: Path | IO[Any]) -> bool:
+    """Excel reads a file as UTF-8 only after a byte order mark, which a program at the end of a
+    pipe would take for text."""
+    if isinstance(to, Path):
+        return True
+    with suppress(OSError):
+        status = os.fstat(to.fileno())
+        return stat.S_ISREG(status.st_mode) and status.st_size == 0
+    return False

@@ -8,7 +8,6 @@ from screen_platform.engine import RESULTS, kept_results, run_records
 from screen_platform.engine.deliverables import WRITERS, deliver
 from screen_platform.engine.evaluator import Evaluator, Plates
 from screen_platform.engine.fingerprints import deliverable_code
-from screen_platform.engine.notifications import notify
 from screen_platform.engine.result_status import put_statuses
 from screen_platform.engine.transaction import Outcome, Transaction
 from screen_platform.engine.workers import DaskWorkers
@@ -18,6 +17,7 @@ from screen_platform.screen.provenance import Inputs, digest
 from screen_platform.settings.home import HomeSettings, home_settings
 from screen_platform.warehouse.archives import note_changed_files
 from screen_platform.warehouse.models import load_models
+from screen_platform.warehouse.outbox import notify
 from screen_platform.warehouse.repair import repair
 from screen_platform.warehouse.store import WHOLE_SCREEN, ScreenStore
 

@@ -5,7 +5,6 @@ from uuid import uuid4
 from sqlalchemy.exc import OperationalError
 
 from screen_platform.common.problems import InputError, Problem, explain
-from screen_platform.engine.notifications import notify
 from screen_platform.engine.refresh import Progress
 from screen_platform.pipeline import partitions
 from screen_platform.pipeline.assets import screen_job
@@ -14,6 +13,7 @@ from screen_platform.pipeline.liveness import alive, end_dead_runs
 from screen_platform.pipeline.resources import Platform
 from screen_platform.pipeline.runs import FROM_CLI, QUIET, failure_cause
 from screen_platform.warehouse.home import Home
+from screen_platform.warehouse.outbox import notify
 
 
 def run_screen(home: Home, screen: str, progress: Progress) -> str | None:

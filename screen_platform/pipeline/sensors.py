@@ -7,7 +7,6 @@ from contextlib import suppress
 import dagster as dg
 
 from screen_platform.common.problems import InputError, counted
-from screen_platform.engine.notifications import notify
 from screen_platform.engine.watch import last_seen, pending_stamp
 from screen_platform.pipeline import history, marks, partitions
 from screen_platform.pipeline.assets import analyse_screen
@@ -20,6 +19,7 @@ from screen_platform.screen.provenance import digest
 from screen_platform.settings.home import HomeSettings
 from screen_platform.warehouse.freshness import is_up_to_date
 from screen_platform.warehouse.home import Home
+from screen_platform.warehouse.outbox import notify
 from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import known_screens
 

@@ -1,7 +1,7 @@
 """platform.yaml: how a home is run, as opposed to how a screen is analysed."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
@@ -36,6 +36,8 @@ class HomeSettings(BaseModel):
     """Of that schedule, such as Europe/Berlin. By default the machine's own."""
     webhook: HttpUrl | None = None
     """Is sent a JSON message when a run fails, or a plate fails QC or is rejected."""
+    webhook_format: Literal["auto", "json", "teams"] = "auto"
+    """`teams` adds an Adaptive Card, as `auto` does for an address at Microsoft."""
     dask: Annotated[str, Field(pattern=r"^(local|(tcp|tls)://\S+)$")] | Slurm | None = None
     """Where per-cell exports are read: `local`, a scheduler's address, or `slurm` and `jobs`."""
 

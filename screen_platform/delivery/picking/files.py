@@ -53,7 +53,7 @@ def _write_input(rows: pl.DataFrame, path: Path) -> Path:
     if guarded(rows).equals(rows):
         # 1.234 could be read as a thousand and more; 1.2340 cannot.
         numbers = plain(pl.col(pl.Float64)).str.replace(r"(\.\d{3})$", "${1}0")
-        rows.with_columns(numbers).write_csv(path)
+        write_csv(rows.with_columns(numbers), path)
         return path
     import xlsxwriter
 
