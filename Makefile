@@ -21,7 +21,7 @@ quick: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 # Many tests wait for a server or a browser, so three workers suit even two cores.
-test: install
+test: install node_modules/.ready
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # dagster-postgres decides Dagster's exact version, so it gets an environment of its own.
@@ -30,7 +30,7 @@ test-postgres: install
 	$(BIN)/uv pip install --quiet --python .venv-postgres --compile-bytecode --editable ".[dev,postgres]"
 	.venv-postgres/bin/pytest screen_platform_tests/pipeline/with_postgres.py screen_platform_tests/pipeline/test_event_log.py
 
-# Node checks the report's scripts. Nothing else needs it.
+# Node checks the report's scripts and brings axe-core for the tests. Nothing else needs it.
 node_modules/.ready: package.json
 	npm install --silent --no-audit --no-fund
 	@touch $@

@@ -1,6 +1,6 @@
 // A plate drawn well by well, and its colour scale.
 
-import { element, svgElement } from "./dom.js";
+import { element, fill, svgElement } from "./dom.js";
 import { formatNumber } from "./text.js";
 
 const GEOMETRY = JSON.parse(document.getElementById("geometry").textContent);
@@ -76,12 +76,38 @@ export function plateMap(plate, describe = (well) => formatNumber(well.value)) {
   const [rows, columns] = GEOMETRY.shapes[plate.size];
   const font = Math.min(0.62, columns / 50);
   const label = (x, y, text, more) => svgElement("text", { x, y, "font-size": font, ...more }, text);
-  const reading = element("p", { class: "well-reading" }, "Point at a well for its contents and values.");
+  const hint = "Point at a well, or reach it with the arrow keys, for its contents and values.";
+  const reading = element("p", { class: "well-reading", "aria-live": "polite" }, hint);
   const positions = platePositions(plate);
-  const wells = positions.flatMap(({ well, row: y, column: x, fill, state }) => {
-    const name = GEOMETRY.rowNames[y] + `${x + 1}`.padStart(2, "0");
-    const onpointerover = () =>
-      reading.replaceChildren(element("strong", {}, name), " ", well ? describe(well) : WELL_STATES.absent.label);
+  const nameAt = (row, column) => GEOMETRY.rowNames[row] + `${column + 1}`.padStart(2, "0");
+  function read({ well, row, column }) {
+    const text = well ? describe(well) : WELL_STATES.absent.label;
+    reading.replaceChildren(element("strong", {}, nameAt(row, column)), " ", text);
+  }
+  const cursor = svgElement("rect", { class: "cursor", x: 0, y: 0, width: 1, height: 1 });
+  function moveTo(position) {
+    fill(cursor, { x: position.column, y: position.row }, []);
+    read(position);
+  }
+  function onkeydown(event) {
+    const [row, column] = ["y", "x"].map((side) => Number(cursor.getAttribute(side)));
+    const next = {
+      ArrowUp: [Math.max(row - 1, 0), column],
+      ArrowDown: [Math.min(row + 1, rows - 1), column],
+      ArrowLeft: [row, Math.max(column - 1, 0)],
+      ArrowRight: [row, Math.min(column + 1, columns - 1)],
+      Home: [row, 0],
+      End: [row, columns - 1],
+      PageUp: [0, column],
+      PageDown: [rows - 1, column],
+    }[event.key];
+    if (!next || event.altKey) return;
+    event.preventDefault();
+    moveTo(positions[next[0] * columns + next[1]]);
+  }
+  const wells = positions.flatMap((position) => {
+    const { well, row: y, column: x, state } = position;
+    const name = nameAt(y, x);
     const letter = CONTROL_LETTERS[well?.role];
     return [
       svgElement("rect", {
@@ -89,10 +115,11 @@ export function plateMap(plate, describe = (well) => formatNumber(well.value)) {
         y,
         width: 1,
         height: 1,
-        fill: `rgb(${fill})`,
+        fill: `rgb(${position.fill})`,
         "data-well": name,
         "data-state": state,
-        onpointerover,
+        onpointerover: () => read(position),
+        onpointerdown: () => moveTo(position),
       }),
       state === "masked"
         ? svgElement("path", { d: crossPath(x + 0.12, y + 0.12, 0.76), "data-cross": name })
@@ -102,12 +129,19 @@ export function plateMap(plate, describe = (well) => formatNumber(well.value)) {
   const margin = 2.2 * font;
   const drawing = svgElement(
     "svg",
-    { viewBox: `${-margin} ${-margin} ${columns + margin + 0.05} ${rows + margin + 0.05}` },
+    {
+      viewBox: `${-margin} ${-margin} ${columns + margin + 0.05} ${rows + margin + 0.05}`,
+      role: "application",
+      "aria-label": "Plate map. The arrow keys move from well to well.",
+      tabindex: 0,
+      onkeydown,
+    },
     GEOMETRY.rowNames.slice(0, rows).map((name, row) => label(-margin / 2, row + 0.5, name, { "data-row": row })),
     Array.from({ length: columns }, (_, column) =>
       label(column + 0.5, -margin / 2, `${column + 1}`, { "data-column": column }),
     ),
     wells,
+    cursor,
   );
   return element("div", { class: "plate-map" }, drawing, wellKey(positions), reading);
 }

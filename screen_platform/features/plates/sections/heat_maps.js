@@ -46,6 +46,7 @@ section("heat_maps", async (node) => {
     ["With a warning", "warn"],
   ].filter(([, verdict]) => !verdict || verdictRows.some((row) => row.verdict === verdict));
   const onlyVerdict = chooser(toolbar, "Plates", views, drawWalls);
+  const pickOn = wellPicker(find(node, ".plate-detail").dataset.screen, byReadout.length > 1);
   let selected = null;
 
   function scaleOf(read) {
@@ -135,11 +136,11 @@ section("heat_maps", async (node) => {
         accepted(row),
       );
     const [detail, map] = [find(node, ".plate-detail"), plateMap(plateOf(read), reading)];
-    const hasOtherReadouts = byReadout.length > 1;
+    const plateWells = samePlate.get(keyOf(read, ["plate", "readout"])).flatMap((other) => other.well);
     detail.replaceChildren(
       element("h3", {}, read.plate, " ", element("span", { class: "muted" }, contextName(read))),
       map,
-      wellPicker(map, { ...read, screen: detail.dataset.screen, hasOtherReadouts }),
+      pickOn(map, read, plateWells),
       element("div", { class: "plate-reasons" }, verdictsOf(read).map(reason)),
     );
   }

@@ -1,6 +1,7 @@
-// Picking wells on a plate map, for the command that masks them.
+// Picking wells on plate maps, for the command that masks them.
+// Each change is announced on `document` as "wells-picked"; "unpick-wells" there clears the selection.
 
-import { element } from "../../../report/assets/dom.js";
+import { element, find } from "../../../report/assets/dom.js";
 import { counted } from "../../../report/assets/text.js";
 
 /** As one word of a POSIX shell. */
@@ -26,41 +27,34 @@ function maskCommand(screen, options) {
   );
 }
 
-/** Lets the reader pick wells on `map`, and returns the panel that shows the command. */
-export function wellPicker(map, { screen, plate, readout, hasOtherReadouts }) {
-  const wells = [...map.querySelectorAll("[data-well]:not([data-state=absent])")];
-  const reason = element("input", { placeholder: "Reason", "aria-label": "Reason", oninput: update });
-  const onlyThis = element("input", { type: "checkbox", onchange: update });
-  const [count, command] = [element("strong"), element("pre")];
+const KEYS = "Keys: Space picks a well, Shift+arrows a block, R its row, C its column, A the plate; Esc clears.";
+const rowByRow = (a, b) => a.length - b.length || (a < b ? -1 : 1);
+
+/** The panel with a command for each plate, and a function that fills it. */
+function commandPanel(screen, hasOtherReadouts) {
+  let selection = { readout: "", wells: {} };
+  const reason = element("input", { placeholder: "Reason", "aria-label": "Reason", oninput: () => show() });
+  const onlyThis = element("input", { type: "checkbox", onchange: () => show() });
+  const [scope, command] = [element("span"), element("pre")];
   const copy = element("button", { type: "button", onclick: copyCommand });
-  const clear = element("button", { type: "button", onclick: () => pick(wells, false) }, "Clear");
-  const scope = hasOtherReadouts && element("label", {}, onlyThis, `Only ${readout}`);
   const panel = element(
     "div",
-    { class: "well-picker", hidden: true },
-    element("div", { class: "toolbar" }, count, reason, scope, copy, clear),
+    { class: "mask-command", hidden: true },
+    element("div", { class: "toolbar" }, reason, hasOtherReadouts && element("label", {}, onlyThis, scope), copy),
     command,
     element("p", { class: "caption" }, "Nothing is masked until this is run at the facility."),
   );
-  const isPicked = (well) => well.classList.contains("picked");
 
-  function pick(some, isOn = !some.every(isPicked)) {
-    for (const well of some) well.classList.toggle("picked", isOn);
-    update();
-  }
-
-  function update() {
-    const names = wells.filter(isPicked).map((well) => well.dataset.well);
-    const options = {
-      plate,
-      wells: wellRuns(names),
-      readout: onlyThis.checked && readout,
-      reason: reason.value.trim(),
-    };
-    panel.hidden = !names.length;
-    count.textContent = `Mask ${counted(names.length, "well")}`;
-    command.textContent = maskCommand(screen, options);
-    Object.assign(copy, { textContent: "Copy", disabled: !options.reason });
+  function show(latest = selection) {
+    selection = latest;
+    const shared = { readout: onlyThis.checked && selection.readout, reason: reason.value.trim() };
+    const lines = Object.entries(selection.wells).map(([plate, wells]) =>
+      maskCommand(screen, { plate, wells: wellRuns(wells), ...shared }),
+    );
+    panel.hidden = !lines.length;
+    scope.textContent = `Only ${selection.readout}`;
+    command.textContent = lines.join("\n");
+    Object.assign(copy, { textContent: "Copy", disabled: !shared.reason });
   }
 
   async function copyCommand() {
@@ -72,30 +66,135 @@ export function wellPicker(map, { screen, plate, readout, hasOtherReadouts }) {
       copy.textContent = "Press Ctrl+C";
     }
   }
+  return { panel, show };
+}
+
+/**
+ * Keeps one selection for all plates, whichever readout or colouring is shown. Returns a function that lets the reader
+ * pick on a plate's map, and gives the panel to put under it.
+ */
+export function wellPicker(screen, hasOtherReadouts) {
+  const picked = new Map();
+  let shown = null;
+  let announced = null;
+  const commands = commandPanel(screen, hasOtherReadouts);
+  const count = element("strong", { role: "status" });
+  const whole = element("button", { type: "button", onclick: togglePlate }, "Select plate");
+  const clear = element("button", { type: "button", onclick: unpick }, "Clear");
+  const keys = element("p", { class: "caption keys" }, KEYS);
+  const panel = element(
+    "div",
+    { class: "well-picker" },
+    element("div", { class: "toolbar" }, whole, clear, count, keys),
+    commands.panel,
+  );
+  const onPlate = () => picked.get(shown.plate) ?? new Set();
+
+  function pick(names, isOn = !names.every((name) => onPlate().has(name)), before = onPlate()) {
+    const after = new Set(before);
+    for (const name of names) isOn ? after.add(name) : after.delete(name);
+    if (after.size) picked.set(shown.plate, after);
+    else picked.delete(shown.plate);
+    update();
+  }
+
+  function togglePlate() {
+    pick(shown.plateWells);
+  }
+
+  function unpick() {
+    picked.clear();
+    if (document.activeElement === clear) whole.focus();
+    update();
+  }
+
+  function update() {
+    const here = onPlate();
+    for (const well of shown.wells) well.classList.toggle("picked", here.has(well.dataset.well));
+    const wells = Object.fromEntries([...picked].map(([plate, names]) => [plate, [...names].sort(rowByRow)]));
+    const detail = { readout: shown.readout, wells };
+    const total = Object.values(wells).flat().length;
+    const where =
+      picked.size > 1 || !here.size
+        ? ` on ${picked.size > 1 ? counted(picked.size, "plate") : [...picked.keys()]}`
+        : "";
+    count.textContent = total ? `${counted(total, "well")} selected${where}` : "";
+    clear.disabled = !total;
+    commands.show(detail);
+    const state = total ? JSON.stringify(detail) : null;
+    if (state === announced) return;
+    announced = state;
+    document.dispatchEvent(new CustomEvent("wells-picked", { detail }));
+  }
+
+  document.addEventListener("unpick-wells", unpick);
+  return (map, { plate, readout }, plateWells) => {
+    const wells = [...map.querySelectorAll("[data-well]:not([data-state=absent])")];
+    shown = { plate, readout, wells, plateWells };
+    followGestures(find(map, "svg"), wells, { pick, onPlate, togglePlate, unpick });
+    update();
+    return panel;
+  };
+}
+
+/** Turns clicks, drags and keys on a map into picks. */
+function followGestures(drawing, wells, { pick, onPlate, togglePlate, unpick }) {
+  const placeOf = (node) => ({ x: Number(node.getAttribute("x")), y: Number(node.getAttribute("y")) });
+  const named = (isWanted) => wells.filter((well) => isWanted(placeOf(well))).map((well) => well.dataset.well);
+  const line = (side, index) => named((place) => place[side] === index);
+  const block = (a, b) => named((at) => ["x", "y"].every((side) => (at[side] - a[side]) * (at[side] - b[side]) <= 0));
+  const cursor = () => placeOf(drawing.querySelector(".cursor"));
 
   let drag = null;
-  const at = (well, side) => Number(well.getAttribute(side));
-  const isBetween = (well, a, b) =>
-    ["x", "y"].every((side) => (at(well, side) - at(a, side)) * (at(well, side) - at(b, side)) <= 0);
+  const dragTo = (end) => pick(block(drag.start, end), drag.isOn, drag.before);
   function endDrag() {
     drag = null;
   }
-  function dragTo(end) {
-    for (const well of wells) {
-      well.classList.toggle("picked", isBetween(well, drag.start, end) ? drag.isOn : drag.before.has(well));
-    }
-    update();
-  }
-  map.addEventListener("mousedown", ({ target, button }) => {
+  drawing.addEventListener("mousedown", ({ target, button }) => {
     const { row, column, well } = target.dataset;
     if (button !== 0) return;
-    if (row) pick(wells.filter((one) => at(one, "y") === Number(row)));
-    if (column) pick(wells.filter((one) => at(one, "x") === Number(column)));
+    if (row) pick(line("y", Number(row)));
+    if (column) pick(line("x", Number(column)));
     if (!well) return;
-    drag = { start: target, isOn: !isPicked(target), before: new Set(wells.filter(isPicked)) };
+    drag = { start: placeOf(target), isOn: !onPlate().has(well), before: onPlate() };
     addEventListener("mouseup", endDrag, { once: true });
-    dragTo(target);
+    dragTo(drag.start);
   });
-  map.addEventListener("mouseover", ({ target }) => drag && target.dataset.well && dragTo(target));
-  return panel;
+  drawing.addEventListener(
+    "mouseover",
+    ({ target }) => drag?.start && !drag.isByKeys && target.dataset.well && dragTo(placeOf(target)),
+  );
+
+  // The map moves its cursor in between these two listeners.
+  let left = null;
+  drawing.parentElement.addEventListener(
+    "keydown",
+    () => {
+      left = cursor();
+    },
+    { capture: true },
+  );
+  drawing.addEventListener("keydown", (event) => {
+    if (event.key === "Shift") return;
+    const at = cursor();
+    if (event.defaultPrevented && event.shiftKey) {
+      drag ??= { start: left, isOn: true, before: onPlate(), isByKeys: true };
+      return dragTo(at);
+    }
+    endDrag();
+    const toggleWell = () => pick(block(at, at));
+    const act = {
+      " ": toggleWell,
+      enter: toggleWell,
+      r: () => pick(line("y", at.y)),
+      c: () => pick(line("x", at.x)),
+      a: togglePlate,
+      escape: unpick,
+    }[event.key.toLowerCase()];
+    if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    act();
+  });
+  drawing.addEventListener("blur", endDrag);
 }
