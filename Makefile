@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# Many tests wait for a server or a browser, so three workers suit even two cores.
+SUITE := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo quick test test-postgres lint bench docs pins install
+.PHONY: demo quick test test-postgres test-lowest lint bench docs pins install
 
 install: $(READY)
 	@$(BIN)/python -m compileall -q screen_platform
@@ -20,17 +22,8 @@ demo: install
 quick: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
-# Many tests wait for a server or a browser, so three workers suit even two cores.
 test: install node_modules/.ready
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
-
-# dagster-postgres decides Dagster's exact version, so it gets an environment of its own.
-test-postgres: install
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-postgres
-	$(BIN)/uv pip install --quiet --python .venv-postgres --compile-bytecode --editable ".[dev,postgres]"
-	.venv-postgres/bin/pytest screen_platform_tests/pipeline/with_postgres.py screen_platform_tests/pipeline/test_event_log.py
-
-# Node checks the report's scripts and brings axe-core for the tests. Nothing else needs it.
+	$(BIN)/pytest $(SUITE)
 node_modules/.ready: package.json
 	npm install --silent --no-audit --no-fund
 	@touch $@

@@ -13,6 +13,7 @@ from screen_platform.warehouse.publish import create_tables, create_views
 from screen_platform.warehouse.sql import connect
 
 DOCS = Path(__file__).parents[1] / "docs"
+SHARING = ["MatrixSettings", "Source", "Activity"]
 GENERATED = "<!-- Written by `make docs`. Edit the code that it describes. -->"
 
 
@@ -49,6 +50,20 @@ def key_table(properties):
     )
 
 
+def group_text(name, properties, groups):
+    """Keys that a group has in common with one of SHARING are listed under that one alone."""
+    for other in SHARING:
+        same = [key for key in properties if groups[other].get(key) == properties[key]]
+        if other != name and len(same) >= 5:
+            keys = ", ".join(f"`{key}`" for key in same)
+            own = {key: field for key, field in properties.items() if key not in same}
+            also = f"{keys} are as in [{other}](#{other.lower()})."
+            return [also, key_table(own)] if own else [also]
+        if other == name:
+            break
+    return [key_table(properties)]
+
+
 def settings_page():
     schema = json.loads(settings_schema())
     parts = [
@@ -57,9 +72,9 @@ def settings_page():
         "## screen.yaml",
         key_table(dict(sorted(schema["properties"].items()))),
     ]
-    for name, group in schema["$defs"].items():
-        if "properties" in group:
-            parts += [f"### {name}", key_table(group["properties"])]
+    groups = {name: g["properties"] for name, g in schema["$defs"].items() if "properties" in g}
+    for name, properties in groups.items():
+        parts += [f"### {name}", *group_text(name, properties, groups)]
     home = HomeSettings.model_json_schema()
     parts += ["## platform.yaml", "In the home. See [running a facility](running.md)."]
     slurm = key_table(home["$defs"]["Slurm"]["properties"])
