@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from screen_platform.api import analyse
-from screen_platform.commands.console import console, plain, print_problems
+from screen_platform.commands.console import console, plain, print_as_listed
 from screen_platform.common.problems import counted
 
 
@@ -14,7 +14,7 @@ def check_screen(folder: Path) -> int:
     problems = analysis.problems
     plates = Counter(analysis["plate_status"]["status"])
     severities = Counter(problem.severity for problem in problems)
-    print_problems(problems)
+    print_as_listed(problems)
     states = ", ".join(
         f"{n:,} {status.replace('analysed', 'ready')}" for status, n in plates.most_common()
     )

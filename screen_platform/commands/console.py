@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from screen_platform.common.causes import one_per_cause
 from screen_platform.common.problems import Problem
 
 STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
@@ -20,6 +21,11 @@ def plain(text: object) -> str:
 
 
 def print_problems(problems: Sequence[Problem], to: Console = console) -> None:
+    print_as_listed(one_per_cause(problems), to)
+
+
+def print_as_listed(problems: Sequence[Problem], to: Console = console) -> None:
+    """For rows of the table `problems`, which has told each cause once already."""
     for problem in problems:
         to.print(
             Text.assemble((f"  {problem.severity}: ", STYLES[problem.severity]), plain(problem))

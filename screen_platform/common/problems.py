@@ -20,6 +20,8 @@ class Problem:
     plate: str | None = None
     severity: Severity = "error"
     code: Code | None = None
+    stands_for: int = 1
+    """The number of rows with this fault, where they are too many to keep a problem for each."""
 
     def __str__(self) -> str:
         place = [self.file, self.line and f"line {self.line}", self.plate and f"plate {self.plate}"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from screen_platform.common.causes import one_per_cause
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.engine.deliverables import deliver
 from screen_platform.engine.result_status import mark_out_of_date
@@ -107,7 +108,7 @@ def mark_unreadable(transaction: Transaction, error: InputError) -> None:
     screen, reason = transaction.store.screen, f"the screen cannot be read: {error.problems[0]}"
     set_aside(transaction)
     mark_out_of_date(transaction, reason)
-    transaction.put("problems", problems_table(screen, error.problems))
+    transaction.put("problems", problems_table(screen, one_per_cause(error.problems)))
     paths = transaction.store.home.deliverables(screen)
     _deliver_again(
         transaction,

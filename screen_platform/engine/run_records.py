@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import polars as pl
 
 from screen_platform.analysis.viability.changes import changed_hits
+from screen_platform.common.causes import one_per_cause
 from screen_platform.common.problems import Problem, counted, listing
 from screen_platform.common.source_code import library_versions
 from screen_platform.engine import RESULTS
@@ -46,13 +47,9 @@ def put_problems(workspace: Workspace, screen: Screen, further: Iterable[Problem
         if result.find_problems and workspace.table(name).height
         for problem in result.find_problems(workspace.table(name), screen.settings)
     ]
-    put_record(
-        workspace,
-        "problems",
-        problems_table(
-            screen.name, [*screen.problems, *failures, *further, *found, *_unpublished(workspace)]
-        ),
-    )
+    faults = one_per_cause([*screen.problems, *failures, *further])
+    rows = problems_table(screen.name, [*faults, *found, *_unpublished(workspace)])
+    put_record(workspace, "problems", rows)
 
 
 def _unpublished(workspace: Workspace) -> Iterator[Problem]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from screen_platform.common.causes import FEW, HINT, PARTICULARS
 from screen_platform.common.problems import InputError, Problem, Severity
 
-MOST_PER_PLACE = 50
+PROBLEM = ["_error", "_file", "_line", "plate"]
 
 
 @dataclass
@@ -47,16 +48,21 @@ class Findings:
             .agg(plates=pl.col("plate").drop_nulls().unique(maintain_order=True))
             .sort("_file", "_line", maintain_order=True)
             .with_columns(
-                plate=pl.when(pl.col("plates").list.len() == 1).then(pl.col("plates").list.first())
+                plate=pl.when(pl.col("plates").list.len() == 1).then(pl.col("plates").list.first()),
+                form=pl.col("_error").str.replace_all(f"{HINT}|{PARTICULARS}", ""),
             )
         )
-        for (file, plate), place in bad.group_by("_file", "plate", maintain_order=True):
-            for line, message, plates in (
-                place.select("_line", "_error", "plates").head(MOST_PER_PLACE).rows()
-            ):
-                self.reject(plates, Problem(message, file, line, plate, severity))
-            if (rest := place.slice(MOST_PER_PLACE)).height:
-                message = f"{rest.height:,} more rows have problems, from this line on."
-                plates = rest["plates"].explode().drop_nulls().unique()
-                self.reject(plates, Problem(message, file, rest["_line"][0], plate, severity))
+        # Beyond the examples of a cause, one problem stands for all its further rows.
+        cause = ["_file", "plate", "form"]
+        kept = (
+            bad.with_columns(rank=pl.int_range(pl.len()).over(cause).clip(upper_bound=FEW))
+            .group_by(*cause, "rank", maintain_order=True)
+            .agg(
+                pl.col("_line", "_error").first(),
+                pl.col("plates").list.explode().drop_nulls().unique(maintain_order=True),
+                n_rows=pl.len(),
+            )
+        )
+        for *problem, plates, n_rows in kept[*PROBLEM, "plates", "n_rows"].rows():
+            self.reject(plates, replace(Problem(*problem), severity=severity, stands_for=n_rows))
         return rows.filter(pl.col("_error").is_null())

@@ -76,7 +76,7 @@ def test_every_fault_is_listed_at_once_with_its_line(folder):
     folder.write("plate_maps/map.csv", map_text().replace("C03,drug C03\n", ""))
     found = "\n".join(problems(folder))
     for expected in (
-        "raw/P1.csv:98 well A05 has a second signal value; the first is in raw/P1.csv, line 6",
+        "raw/P1.csv:98 well A05 has a second 'signal' value; the first is in 'raw/P1.csv', line 6",
         "raw/P1.csv:99 well Q99",
         "raw/P2.csv:29 1 well with a value but no role or treatment, left out as empty: C03",
         "no well holds Staur. Did you mean Stauro?",

@@ -64,7 +64,7 @@ def test_two_libraries_complete_each_other_and_a_disputed_cell_stays_empty(folde
         ("C", None),
     ]
     (message,) = errors(analysis)
-    assert all(part in message for part in ("gene of drug E07", "X here", "B in library.csv"))
+    assert all(part in message for part in ("gene of 'drug E07'", "'X' here", "'B' in library.csv"))
 
 
 def test_two_plate_lists_complete_each_other_and_a_disputed_plate_is_held_back(folder):
@@ -73,7 +73,7 @@ def test_two_plate_lists_complete_each_other_and_a_disputed_plate_is_held_back(f
     analysis = analyse(folder.path)
     assert statuses(analysis) == {"P1": "analysed", "P2": "rejected", "P3": "analysed"}
     assert set(analysis["normalised_wells"]["batch"]) == {"x"}
-    assert "A549 here, but HeLa in plates.csv" in errors(analysis)[0]
+    assert "'A549' here, but 'HeLa' in plates.csv" in errors(analysis)[0]
 
 
 def test_a_file_beside_the_folder_of_its_name_is_read_too(folder):

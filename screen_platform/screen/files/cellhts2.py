@@ -120,7 +120,7 @@ def decisions(log: Table, plates: pl.DataFrame) -> pl.DataFrame:
     rows = rows.join(plates, on=keys, how="left", suffix="_listed", maintain_order="left")
     if unknown := rows.filter(pl.col("plate").is_null())["_line"].to_list():
         message = "the plate list has no such plate. Correct the line."
-        raise InputError(*(Problem(message, log.file.name, line) for line in unknown[:50]))
+        raise InputError(*(Problem(message, log.file.name, line) for line in unknown))
     comment = pl.col("comment") if "comment" in rows.columns else pl.lit(None, pl.String)
     return rows.select(
         "plate",
@@ -138,7 +138,7 @@ def _numbered(rows: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
         message = (
             "cellHTS2 needs a whole number for plate, replicate and channel. Correct the line."
         )
-        raise InputError(*(Problem(message, file, line) for file, line in bad[:50]))
+        raise InputError(*(Problem(message, file, line) for file, line in bad))
     return rows
 
 

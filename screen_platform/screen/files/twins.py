@@ -14,7 +14,7 @@ import polars as pl
 from screen_platform.analysis.groups import looked_up
 from screen_platform.common.problems import Problem
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.findings import MOST_PER_PLACE, Findings
+from screen_platform.screen.findings import Findings
 from screen_platform.screen.parsing.columns import Table
 
 REMEDY = "Make the two agree, or remove one of the files."
@@ -66,8 +66,8 @@ class LibraryTwins:
                 pairs = pairs.filter(pl.col("_own") != pl.col("_twins"))
                 is_disputed = [not _agree(*pair) for pair in pairs["_own", "_twins"].rows()]
                 pairs = pairs.filter(pl.Series(is_disputed, dtype=pl.Boolean))
-                for *key, own, twins in pairs.head(MOST_PER_PLACE).rows():
-                    what = f"{name} of {' '.join(key)}, which is left empty,"
+                for *key, own, twins in pairs.rows():
+                    what = f"{name} of '{' '.join(key)}', which is left empty,"
                     self.findings.add(
                         Problem(_contradiction(what, own, twins, twin.name), file.name)
                     )
@@ -79,7 +79,7 @@ class LibraryTwins:
 
 
 def _contradiction(what: str, own: str, twins: str, twin: str) -> str:
-    return f"the {what} is {own} here, but {twins} in {twin}. {REMEDY}"
+    return f"the {what} is '{own}' here, but '{twins}' in {twin}. {REMEDY}"
 
 
 def _disputed(row: Mapping[str, Any], other: Mapping[str, Any]) -> Iterator[str]:

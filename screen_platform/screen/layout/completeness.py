@@ -40,7 +40,7 @@ def reject_duplicates(wells: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     if not has_repeats(wells, READING):
         return wells
     message = pl.format(
-        "well {} has a second {} value; the first is in {}, line {}. Remove one, "
+        "well {} has a second '{}' value; the first is in '{}', line {}. Remove one, "
         "or tell them apart with a plate, time_h or readout column.",
         "well",
         "readout",

@@ -68,7 +68,7 @@ def report_dated_genes(rows: pl.DataFrame, findings: Findings) -> None:
             dated = rows.filter(is_date).unique(
                 ["_file", column], keep="first", maintain_order=True
             )
-            for file, line, text in dated.select("_file", "_line", column).head(100).rows():
+            for file, line, text in dated.select("_file", "_line", column).rows():
                 message = (
                     f"{column} {text} looks like a gene symbol that Excel turned into a date. "
                     "Restore the symbol, with the column formatted as text."

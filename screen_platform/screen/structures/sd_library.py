@@ -14,7 +14,7 @@ from screen_platform.readers.sd_files import TABLE_END, read_sd_records
 from screen_platform.readers.sheets import Sheet
 from screen_platform.readers.text_tables import GAP
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.findings import MOST_PER_PLACE, Findings
+from screen_platform.screen.findings import Findings
 from screen_platform.screen.structures.cache import by_file
 
 TITLE = "sd_title"
@@ -29,7 +29,7 @@ ROWS = pl.Schema({"record": pl.String, "line": pl.Int64, "fault": pl.String})
 
 def read_sd_block(file: InputFile, findings: Findings, cache: Path | None) -> Block:
     rows = by_file(cache, file.name, file.checksum, lambda: _read(file))
-    for line, fault in rows.drop_nulls("fault")["line", "fault"].head(MOST_PER_PLACE).rows():
+    for line, fault in rows.drop_nulls("fault")["line", "fault"].rows():
         findings.add(Problem(fault, file.name, line, severity="warning"))
     header, *records = rows["record"].to_list()
     lines = rows["line"][1:].to_list()

@@ -5,7 +5,7 @@ import polars as pl
 from screen_platform.common.flags import flag
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.findings import MOST_PER_PLACE, Findings
+from screen_platform.screen.findings import Findings
 from screen_platform.screen.parsing.columns import RequiredColumns, read_tables
 from screen_platform.screen.parsing.descriptions import parse_numbers
 from screen_platform.screen.parsing.stacking import stack
@@ -42,10 +42,6 @@ def read_frames(
                 rows = rows.with_columns(flag(~cell.is_in(list(allowed)), message))
     is_repeat = ~pl.struct("primary_screen", "treatment").is_first_distinct()
     rows = rows.with_columns(flag(is_repeat, pl.lit("this pick is listed twice. Keep one row.")))
-    if (
-        mistakes := rows.drop_nulls("_error")["_error", "_file", "_line"]
-        .head(MOST_PER_PLACE)
-        .rows()
-    ):
+    if mistakes := rows.drop_nulls("_error")["_error", "_file", "_line"].rows():
         raise InputError(*(Problem(*mistake) for mistake in mistakes))
     return {"picked_rows": rows.select(*OF_THE_PICK)} if rows.height else {}
