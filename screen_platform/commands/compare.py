@@ -12,6 +12,7 @@ from screen_platform.delivery.across.page import write_comparison
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import stored_screens
+from screen_platform.warehouse.waiting import require_current_warehouse
 
 
 def compare_screens(home: Home, screens: Sequence[str], out: Path | None) -> None:
@@ -23,6 +24,7 @@ def compare_screens(home: Home, screens: Sequence[str], out: Path | None) -> Non
         message = "name an .html file outside the reports folder, which holds what clients get."
         raise InputError(Problem(message, str(out)))
     publish(home)
+    require_current_warehouse(home)
     across = read_across(home, named)
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as draft:

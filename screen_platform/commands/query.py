@@ -8,17 +8,19 @@ from typing import Any
 
 import duckdb
 
-from screen_platform.commands.console import console, plain
+from screen_platform.commands.console import console, errors, plain, print_problems
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.delivery.spreadsheets import as_text, needs_mark
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.sql import connect
+from screen_platform.warehouse.waiting import waiting_warehouse
 
 
 def run_query(query: str, home: Home, output: str) -> None:
     if not home.warehouse.exists():
         message = "there is no warehouse yet. Run a screen first, or name the home with --home."
         raise InputError(Problem(message, str(home.warehouse)))
+    print_problems(waiting_warehouse(home), errors)
     try:
         with connect(str(home.warehouse), read_only=True) as database:
             if output == "table":

@@ -2,11 +2,13 @@
 
 import typer
 
-from screen_platform.commands.console import console, plain
+from screen_platform.commands.console import console, plain, print_problems
 from screen_platform.commands.lookup import find_screen
+from screen_platform.common.files import discard
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.settings.file import FILE_NAME
 from screen_platform.warehouse.home import Home
+from screen_platform.warehouse.waiting import waiting_warehouse
 
 
 def remove_screen(home: Home, screen: str, *, is_confirmed: bool) -> None:
@@ -29,7 +31,7 @@ def remove_screen(home: Home, screen: str, *, is_confirmed: bool) -> None:
 
     with store.locked():
         for path in home.deliverables(store.screen).values():
-            path.unlink(missing_ok=True)
+            discard(path)
         delete_outputs(home, store.screen)
         store.delete()
     publish(home)
@@ -38,3 +40,4 @@ def remove_screen(home: Home, screen: str, *, is_confirmed: bool) -> None:
         partitions.register(instance, {store.screen: []})
         instance.delete_dynamic_partition("screens", partitions.screen_key(store.screen))
     console.print(f"Removed {plain(store.screen)}. Its own folder is untouched.")
+    print_problems(waiting_warehouse(home))

@@ -10,6 +10,7 @@ from screen_platform.warehouse.archives import unanalysed_change
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import read_ledger
 from screen_platform.warehouse.store import ScreenState, ScreenStore, known_screens, publishing_lock
+from screen_platform.warehouse.waiting import waiting_files
 
 STYLES = {"rejected": "red", "waiting": "yellow", "expected": "dim", "excluded": "dim"}
 MOST_LISTED = 5
@@ -22,6 +23,7 @@ def show_status(home: Home, screen: str | None) -> None:
         _show(store, every_plate=screen is not None)
     if not stores:
         console.print(f"No screens yet. Run one, or put its folder in {plain(home.screens)}.")
+    print_problems(waiting_files(home))
     if not screen and (ledger := read_ledger(home)):
         print_problems(
             [

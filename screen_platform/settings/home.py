@@ -38,6 +38,8 @@ class HomeSettings(BaseModel):
     """Is sent a JSON message when a run fails, or a plate fails QC or is rejected."""
     webhook_format: Literal["auto", "json", "teams"] = "auto"
     """`teams` adds an Adaptive Card, as `auto` does for an address at Microsoft."""
+    spare_warehouse: bool = True
+    """Keeps a second copy of a warehouse over 256 MB, so that a run need not make one."""
     dask: Annotated[str, Field(pattern=r"^(local|(tcp|tls)://\S+)$")] | Slurm | None = None
     """Where per-cell exports are read: `local`, a scheduler's address, or `slurm` and `jobs`."""
 

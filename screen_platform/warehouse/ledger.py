@@ -30,8 +30,9 @@ def _path(home: Home) -> Path:
     return home.store / "published.json"
 
 
-def _stamp(home: Home) -> str | None:
-    status = home.warehouse.stat() if home.warehouse.exists() else None
+def contents_stamp(database: Path) -> str | None:
+    """Renaming the file, or moving the home, does not change it."""
+    status = database.stat() if database.exists() else None
     return status and f"{status.st_size}:{status.st_mtime_ns}"
 
 
@@ -41,13 +42,19 @@ def read_ledger(home: Home) -> Ledger | None:
         ledger = Ledger.model_validate_json(_path(home).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
-    return ledger if (ledger.stamp, ledger.software) == (_stamp(home), software()) else None
+    is_current = ledger.stamp == contents_stamp(home.warehouse) and ledger.software == software()
+    return ledger if is_current else None
 
 
 def write_ledger(home: Home, ledger: Ledger) -> None:
-    ledger.stamp, ledger.software = _stamp(home), software()
+    ledger.stamp, ledger.software = contents_stamp(home.warehouse), software()
     with replacing(_path(home)) as draft:
         draft.write_text(ledger.model_dump_json())
+
+
+def warehouse_mark(home: Home) -> Path:
+    """It exists while a newer warehouse waits to be put in place."""
+    return home.store / "warehouse.waits"
 
 
 def model_files(home: Home) -> list[Path]:

@@ -3,86 +3,198 @@
 import shutil
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+import duckdb
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from screen_platform.common.files import replacing
+from screen_platform.common.files import (
+    PAUSES_S,
+    FileInUseError,
+    draft_of,
+    flush,
+    put_in_place,
+    unless_in_use,
+)
+from screen_platform.common.problems import InputError
 from screen_platform.common.stamps import file_stamp
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import sql_types
 from screen_platform.tables.earlier import has_current_form, in_current_form
 from screen_platform.warehouse.annotations import as_published, published_names
+from screen_platform.warehouse.file_system import clone
 from screen_platform.warehouse.home import Home
-from screen_platform.warehouse.ledger import Ledger, models_stamp, read_ledger, write_ledger
+from screen_platform.warehouse.ledger import (
+    Ledger,
+    models_stamp,
+    read_ledger,
+    warehouse_mark,
+    write_ledger,
+)
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.own_models import create_own_views
+from screen_platform.warehouse.spare import Spare
 from screen_platform.warehouse.sql import Stream, connect, identifier, literal, parquet
 from screen_platform.warehouse.store import ScreenStore, publishing_lock, stored_screens
 
 ANNOTATION = "Annotation from the screen's own files."
 FILLED_APART = {"normalised_wells", "raw_plates", "dose_points", "well_profiles"}
 """About half of any screen's data."""
+INSERTING_COST = 50
+"""Inserting a byte of Parquet takes about as long as copying this many."""
 Files = dict[str, str]
 Annotations = Mapping[str, Sequence[str]]
 
 
-def publish(home: Home) -> Ledger:
-    """Replaces what differs from the store. A missing or foreign warehouse is rebuilt whole."""
+class Changes(NamedTuple):
+    """What a database lacks."""
+
+    files: dict[ScreenStore, Files]
+    """All the files of each screen that differs."""
+    states: dict[str, str]
+    """The stamps of the states seen."""
+    n_bytes: int
+    damaged: set[str]
+    """Screens with a damaged file. Each stays as it was, until its next run repairs it."""
+
+
+def publish(home: Home, pauses: Sequence[float] = PAUSES_S) -> Ledger:
+    """Replaces what differs from the store. A missing or foreign warehouse is rebuilt whole.
+
+    If a program that has the warehouse open keeps it from being replaced, the new one waits.
+    """
     with publishing_lock(home):
-        ledger, own_models = read_ledger(home), models_stamp(home)
-        changes, stamps = _changes(home, ledger or Ledger())
-        if ledger and not changes and ledger.own_models == own_models:
-            if ledger.states != stamps:
-                ledger.states = stamps
-                write_ledger(home, ledger)
-            return ledger
-        for leftover in home.root.glob(".draft-*.duckdb*"):
-            leftover.unlink()
-        with replacing(home.warehouse) as draft:
-            if ledger:
-                shutil.copyfile(home.warehouse, draft)
-            with connect() as database:
-                # The oldest storage format, so that any DuckDB 1.x client opens the file.
-                database.execute(
-                    f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
-                    "use warehouse; "
-                    # Each file is read once, so nothing is worth keeping in memory.
-                    "set enable_external_file_cache = false; set write_buffer_row_group_count = 1"
-                )
-                ledger = _update(database, ledger, changes)
-                if ledger.own_models != own_models:
-                    ledger.model_columns, ledger.model_errors = create_own_views(
-                        database, home, _annotation_union(ledger)
-                    )
-                ledger.own_models, ledger.states = own_models, stamps
-                database.execute("checkpoint warehouse")
-            draft.chmod(0o444)
-            # A client that opened the old file for writing may have left a log meant for that file.
-            Path(f"{home.warehouse}.wal").unlink(missing_ok=True)
+        _sweep(home)
+        published, spare = read_ledger(home), Spare(home)
+        changes = _changes(home, published or Ledger())
+        if published and _is_current(home, published, changes):
+            if published.states != changes.states:
+                published.states = changes.states
+                write_ledger(home, published)
+            if not spare.is_worth_keeping():
+                spare.drop()
+            warehouse_mark(home).unlink(missing_ok=True)
+            return published
+        with draft_of(home.warehouse) as draft:
+            ledger = _build(home, draft, published, changes)
+            is_held = published and spare.is_worth_keeping() and spare.hold_warehouse()
+            try:
+                _swap_in(home, draft, pauses)
+            except FileInUseError:
+                warehouse_mark(home).touch()
+                spare.keep(draft, ledger)
+                return ledger
         write_ledger(home, ledger)
+        warehouse_mark(home).unlink(missing_ok=True)
+        # The results are out, and a disk with no room for a spare must not fail their run.
+        with suppress(OSError):
+            if published and is_held:
+                spare.note(published, was_published=True)
+            elif not published and len(ledger.files) > 1 and spare.is_worth_keeping():
+                _prepare(home)
         return ledger
 
 
-def _changes(home: Home, ledger: Ledger) -> tuple[dict[ScreenStore, Files], dict[str, str]]:
-    """The screens whose files differ from the published ones, and the stamps of the states seen.
+def prepare(home: Home) -> None:
+    """Does ahead of `publish` what needs no new result. Call it in a thread, as a run starts.
 
-    A screen with a damaged file stays as it was, until its next run repairs it.
+    That is a new home's tables and views, or the copying or catching up of a large warehouse.
+    Whatever fails here is left for `publish`, which reports it.
     """
+    with suppress(OSError, InputError, duckdb.Error), publishing_lock(home):
+        _sweep(home)
+        if not home.warehouse.exists() or Spare(home).is_large():
+            _prepare(home)
+
+
+def _prepare(home: Home) -> None:
+    published = read_ledger(home)
+    with draft_of(home.warehouse) as draft:
+        ledger = _build(home, draft, published, _changes(home, published or Ledger()))
+        Spare(home).keep(draft, ledger)
+
+
+def _sweep(home: Home) -> None:
+    for leftover in home.root.glob(".draft-*.duckdb*"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+
+
+def _swap_in(home: Home, draft: Path, pauses: Sequence[float]) -> None:
+    draft.chmod(0o444)
+    with unless_in_use(home.warehouse):
+        # A client that opened the old file for writing may have left a log meant for that file.
+        Path(f"{home.warehouse}.wal").unlink(missing_ok=True)
+    put_in_place(draft, home.warehouse, pauses)
+
+
+def _is_current(home: Home, ledger: Ledger, changes: Changes) -> bool:
+    return not changes.files and ledger.own_models == models_stamp(home)
+
+
+def _changes(home: Home, ledger: Ledger) -> Changes:
     stores = {store.screen: store for store in stored_screens(home)}
-    changes = {ScreenStore(home, screen): Files() for screen in ledger.files.keys() - stores.keys()}
-    stamps = {}
+    files = {ScreenStore(home, screen): Files() for screen in ledger.files.keys() - stores.keys()}
+    stamps, n_bytes, damaged = {}, 0, set()
     for screen, store in stores.items():
         stamp = str(file_stamp(store.path / "state.json"))
         if ledger.states.get(screen) != stamp and (state := store.state()):
             published = ledger.files.get(screen, {})
-            if not all(map(store.is_whole, set(state.files.values()) - set(published.values()))):
+            new = set(state.files.values()) - set(published.values())
+            if not all(map(store.is_whole, new)):
+                damaged.add(screen)
                 continue
             if state.files != published:
-                changes[store] = state.files
+                files[store] = state.files
+                n_bytes += sum((store.path / file).stat().st_size for file in new)
         stamps[screen] = stamp
-    return changes, stamps
+    return Changes(files, stamps, n_bytes, damaged)
+
+
+def _start(
+    home: Home, draft: Path, published: Ledger | None, changes: Changes
+) -> tuple[Ledger | None, Changes]:
+    """Makes the draft of the spare, or else of a copy. Returns what it holds, and what it lacks."""
+    spare = Spare(home)
+    # Whoever deletes the warehouse wants it made anew.
+    if (record := spare.usable()) and (published or not record.was_published):
+        lacks = _changes(home, record.ledger)
+        copying = home.warehouse.stat().st_size if published else 0
+        # A damaged screen would stay as the spare has it, and so could go back in time.
+        if not lacks.damaged and (lacks.n_bytes - changes.n_bytes) * INSERTING_COST <= copying:
+            spare.take(draft)
+            return record.ledger, lacks
+    spare.drop()
+    if published:
+        clone(home.warehouse, draft)
+    return published and published.model_copy(deep=True), changes
+
+
+def _build(home: Home, draft: Path, published: Ledger | None, changes: Changes) -> Ledger:
+    """Returns what the draft holds, once it is on the disk and has all that the store has."""
+    ledger, changes = _start(home, draft, published, changes)
+    if not (ledger and _is_current(home, ledger, changes)):
+        own_models = models_stamp(home)
+        with connect() as database:
+            # The oldest storage format, so that any DuckDB 1.x client opens the file.
+            database.execute(
+                f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
+                "use warehouse; "
+                # Each file is read once, so nothing is worth keeping in memory.
+                "set enable_external_file_cache = false; set write_buffer_row_group_count = 1"
+            )
+            ledger = _update(database, ledger, changes.files)
+            if ledger.own_models != own_models:
+                ledger.model_columns, ledger.model_errors = create_own_views(
+                    database, home, _annotation_union(ledger)
+                )
+            ledger.own_models = own_models
+            database.execute("checkpoint warehouse")
+    ledger.states = changes.states
+    flush(draft)
+    return ledger
 
 
 def _update(
