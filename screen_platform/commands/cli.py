@@ -63,14 +63,15 @@ def demo(home: HomeOption = Path(DEFAULT)) -> None:
 def serve(
     home: HomeOption = Path(DEFAULT),
     port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
+    review_port: Annotated[int, typer.Option(min=1, max=65535, help="Of the review pages.")] = 3001,
     host: Annotated[
-        str, typer.Option(help="The UI has no log-in: think before changing this.")
+        str, typer.Option(help="The pages have no log-in: think before changing this.")
     ] = "127.0.0.1",
 ) -> None:
-    """Start the Dagster UI, its daemon and the sensors."""
+    """Start the review pages, the Dagster UI, its daemon and the sensors."""
     from screen_platform.commands.serve import serve_home
 
-    serve_home(Home.at(home), host, port)
+    serve_home(Home.at(home), host, port, review_port)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,28 +10,35 @@ from filelock import FileLock, Timeout
 
 from screen_platform.commands.console import console, errors, plain, print_problems
 from screen_platform.common.problems import InputError, Problem
-from screen_platform.common.supervisor import supervise
+from screen_platform.common.supervisor import Child, supervise
+from screen_platform.review.addresses import Addresses
 from screen_platform.settings.home import FILE_NAME, home_settings
 from screen_platform.warehouse.home import Home
 
 
-def serve_home(home: Home, host: str, port: int) -> None:
+def serve_home(home: Home, host: str, port: int, review_port: int) -> None:
     settings = home_settings(home.root)
     home.create()
     with _only_server(home):
         _require_free(host, port, "--port")
+        if review_port == port:
+            raise InputError(Problem(f"--port and --review-port are both {port}. Change one."))
+        _require_free(host, review_port, "--review-port")
         # Imported after the refusals, which need not wait for Dagster.
         from screen_platform.pipeline.nightly import nightly_timing
         from screen_platform.pipeline.servers import dagster_servers
 
         for warning in nightly_timing(settings).warnings:
             _warn(warning, str(home.root / FILE_NAME))
+        addresses = Addresses(host, port, review_port)
+        addresses.tell_children()
+        review = Child("review server", [sys.executable, "-m", "screen_platform.review", home.root])
         with dagster_servers(home, host, port) as children:
-            address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
             console.print(
-                f"The Dagster UI will be at http://{plain(address)}. Stop it with Ctrl-C."
+                f"The review pages will be at {plain(addresses.local(review_port))}, and the "
+                f"Dagster UI at {plain(addresses.local(port))}. Stop them with Ctrl-C."
             )
-            supervise(children, home.dagster, _warn)
+            supervise([review, *children], home.dagster, _warn)
 
 
 def _warn(message: str, file: str | None = None) -> None:

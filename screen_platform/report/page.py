@@ -2,14 +2,15 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from screen_platform.common.wells import PLATE_SHAPES, ROW_NAMES
@@ -22,6 +23,7 @@ from screen_platform.report.wording import readout_labels
 
 HERE = Path(__file__).parent
 STYLES = ["page", "table", "plate_maps", "print"]
+Kept = TypeVar("Kept")
 
 
 def write_page(
@@ -33,66 +35,86 @@ def write_page(
     kind: str = "Screen report",
 ) -> None:
     """`folders` have the sections' own templates, scripts and styles."""
-    folders = [HERE / "sections", *folders, HERE / "assets"]
-    shown = []
-    blocks: dict[str, str] = {}
-    columns: dict[str, list[dict[str, Any]]] = {}
-    titles: dict[str, str] = {}
-    for section in sections:
-        if content := section.content(delivery):
-            columns |= {name: table.columns for name, table in content.tables.items()}
-            titles |= {name: table.title for name, table in content.tables.items()}
-            content, packed = _packed(content)
-            shown.append((section, content))
-            blocks |= packed
-    names = [section.name for section, _ in shown]
-    modules = read_modules(_files(folders, ["sections", *names], "js"))
-    script = join_modules(modules)
-    # A script brings the style sheet of its name. A section's own comes last, and so wins.
-    shared = [module.stem for module in modules if module.stem not in names]
-    sheets = _files(folders, dict.fromkeys([*STYLES, *shared, *names]), "css")
-    plotly = _plotly()
+    variables, blocks = lay_out(delivery, sections, pack)
+    script, styles = bundle(folders, [section.name for section, _ in variables["sections"]])
+    plotly = plotly_file().read_text(encoding="utf-8")
     page = (
-        _templates(tuple(folders))
+        templates(tuple(folders))
         .get_template("assets/page.html")
         .generate(
-            delivery=delivery,
+            variables,
             kind=kind,
-            facts=run_facts(delivery),
-            sections=shown,
-            columns=columns,
-            titles=titles,
-            blocks=blocks.items(),
-            labels=readout_labels(delivery),
-            geometry={"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES},
-            styles="\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets),
+            blocks=blocks,
+            styles=styles,
             script=script,
             plotly=plotly,
-            allowed_scripts=" ".join(map(_policy_hash, (script, plotly))),
+            allowed_scripts=" ".join(map(policy_hash, (script, plotly))),
         )
     )
     with Path(path).open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
 
 
-def _packed(content: Content) -> tuple[Content, dict[str, str]]:
-    """Without its rows, and those as text, so that only one section's are in memory at a time."""
-    frames = content.data | {name: table.rows for name, table in content.tables.items()}
-    emptied = {name: replace(t, rows=t.rows.clear()) for name, t in content.tables.items()}
-    return Content(content.text, tables=emptied), {name: pack(f) for name, f in frames.items()}
+def lay_out(
+    delivery: Delivery, sections: Sequence[Section], keep: Callable[[pl.DataFrame], Kept]
+) -> tuple[dict[str, Any], dict[str, Kept]]:
+    """The variables of page.html, and what `keep` makes of each block of data.
+
+    The sections lose their rows, so that only one section's need be in memory at a time.
+    """
+    shown = []
+    blocks: dict[str, Kept] = {}
+    columns: dict[str, list[dict[str, Any]]] = {}
+    titles: dict[str, str] = {}
+    for section in sections:
+        if content := section.content(delivery):
+            tables = content.tables
+            columns |= {name: table.columns for name, table in tables.items()}
+            titles |= {name: table.title for name, table in tables.items()}
+            frames = content.data | {name: table.rows for name, table in tables.items()}
+            blocks |= {name: keep(frame) for name, frame in frames.items()}
+            emptied = {name: replace(t, rows=t.rows.clear()) for name, t in tables.items()}
+            shown.append((section, Content(content.text, tables=emptied)))
+            del content, tables, frames
+    variables = {
+        "delivery": delivery,
+        "facts": run_facts(delivery),
+        "sections": shown,
+        "columns": columns,
+        "titles": titles,
+        "labels": readout_labels(delivery),
+        "geometry": {"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES},
+    }
+    return variables, blocks
+
+
+def bundle(
+    folders: Sequence[Path], names: Sequence[str], *, first: Sequence[str] = ("sections",)
+) -> tuple[str, str]:
+    """The one script and the one style sheet of a page with these sections or further scripts."""
+    folders = _with_own(folders)
+    modules = read_modules(_files(folders, [*first, *names], "js"))
+    # A script brings the style sheet of its name. A section's own comes last, and so wins.
+    shared = [module.stem for module in modules if module.stem not in names]
+    sheets = _files(folders, dict.fromkeys([*STYLES, *shared, *names]), "css")
+    return join_modules(modules), "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+
+
+def _with_own(folders: Sequence[Path]) -> list[Path]:
+    return [HERE / "sections", *folders, HERE / "assets"]
 
 
 @cache
-def _templates(folders: tuple[Path, ...]) -> Environment:
-    templates = Environment(
-        loader=FileSystemLoader([HERE, *folders]),
+def templates(folders: tuple[Path, ...]) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([HERE, *_with_own(folders)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["thousands"] = "{:,}".format
-    return templates
+    environment.filters["thousands"] = "{:,}".format
+    return environment
 
 
 def _files(folders: Sequence[Path], names: Iterable[str], suffix: str) -> list[Path]:
@@ -100,14 +122,13 @@ def _files(folders: Sequence[Path], names: Iterable[str], suffix: str) -> list[P
     return [file for file in files if file.exists()]
 
 
-def _plotly() -> str:
-    """Read from the package without importing it, which is slow."""
+def plotly_file() -> Path:
+    """Found in the package without importing it, which is slow."""
     package = find_spec("plotly")
     if package is None or package.origin is None:
         raise ModuleNotFoundError("the report needs the plotly package")
-    bundle = Path(package.origin).parent / "package_data" / "plotly.min.js"
-    return bundle.read_text(encoding="utf-8")
+    return Path(package.origin).parent / "package_data" / "plotly.min.js"
 
 
-def _policy_hash(script: str) -> str:
+def policy_hash(script: str) -> str:
     return f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"

@@ -21,6 +21,19 @@ class Slurm(BaseModel):
     """The most jobs at a time."""
 
 
+class ReviewSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    url: HttpUrl | None = None
+    """Where browsers find the review pages behind a proxy. It may end in a path."""
+    dagster_url: HttpUrl | None = None
+    """Where they find the Dagster UI. By default the same host name, with Dagster's port."""
+    hosts: list[str] = []
+    """Further host names under which the pages answer."""
+    user_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")] | None = None
+    """The header in which the proxy names the logged-in user, who then signs every decision."""
+
+
 class HomeSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
@@ -42,6 +55,8 @@ class HomeSettings(BaseModel):
     """Keeps a second copy of a warehouse over 256 MB, so that a run need not make one."""
     dask: Annotated[str, Field(pattern=r"^(local|(tcp|tls)://\S+)$")] | Slurm | None = None
     """Where per-cell exports are read: `local`, a scheduler's address, or `slurm` and `jobs`."""
+    review: ReviewSettings = ReviewSettings()
+    """The review pages behind a proxy: `url`, `dagster_url`, `hosts` and `user_header`."""
 
 
 @until_changed

@@ -17,7 +17,7 @@ def taken_port():
 
 def test_a_port_in_use_is_named_with_the_remedy(lab, taken_port):
     with pytest.raises(InputError, match=rf"port {taken_port} is in use.*--port"):
-        serve_home(lab.home, "127.0.0.1", taken_port)
+        serve_home(lab.home, "127.0.0.1", taken_port, 0)
 
 
 def test_a_second_server_on_one_home_is_refused(lab, taken_port):
@@ -25,4 +25,4 @@ def test_a_second_server_on_one_home_is_refused(lab, taken_port):
         FileLock(lab.home.dagster / "serve.lock"),
         pytest.raises(InputError, match="already being served"),
     ):
-        serve_home(lab.home, "127.0.0.1", taken_port)
+        serve_home(lab.home, "127.0.0.1", taken_port, 0)

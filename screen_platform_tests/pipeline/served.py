@@ -49,9 +49,11 @@ def free_port():
 
 
 @contextmanager
-def served(home, command=None, **options):
+def served(home, command=None, review_port=None, **options):
     port = free_port()
     command = command or [PROGRAM, "serve", "--home", home.root]
+    if "serve" in command:
+        command = [*command, "--review-port", str(review_port or free_port())]
     with (home.root / "serve.log").open("w") as log:
         server = subprocess.Popen(
             [*command, "--port", str(port)],

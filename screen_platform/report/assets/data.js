@@ -2,27 +2,39 @@
 
 const blocks = new Map();
 
+/** Where a block's parts come from, each an object of columns. A page that does not hold them puts its own here. */
+export const blockSource = { parts: partsInPage };
+
 /**
  * A block's columns, as arrays by name. Python decides which there are.
  * @param {string} name
- * @returns {ReturnType<typeof unpack>}
+ * @returns {ReturnType<typeof joined>}
  */
 export function load(name) {
-  if (!blocks.has(name)) blocks.set(name, unpack(document.getElementById(`block-${name}`)));
+  if (!blocks.has(name)) blocks.set(name, joined(name));
   return blocks.get(name);
 }
 
-async function unpack(script) {
-  const binary = atob(script.textContent);
+async function joined(block) {
+  const parts = await blockSource.parts(block);
+  const column = (name) => [name, [].concat(...parts.map((part) => part[name]))];
+  return Object.fromEntries(Object.keys(parts[0]).map(column));
+}
+
+function partsInPage(name) {
+  return unpack(document.getElementById(`block-${name}`).textContent);
+}
+
+/** The parts in what report/packing.py wrote. */
+export async function unpack(packed) {
+  const binary = atob(packed);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const parts = (await new Response(stream).text())
+  return (await new Response(stream).text())
     .trimEnd()
     .split("\n")
     .map((p) => JSON.parse(p));
-  const column = (name) => [name, [].concat(...parts.map((part) => part[name]))];
-  return Object.fromEntries(Object.keys(parts[0]).map(column));
 }
 
 export const indices = (columns) => [...Object.values(columns)[0].keys()];

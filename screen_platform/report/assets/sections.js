@@ -18,7 +18,11 @@ export function section(name, draw) {
 const drawings = new Map();
 let lastActive = 0;
 
-function drawSection(node) {
+/** Whether sections out of view are drawn in idle moments. */
+export const drawing = { isAhead: true };
+
+/** Draws a section once; the promise is kept when it is drawn. */
+export function drawSection(node) {
   if (!drawings.has(node)) drawings.set(node, drawOnce(node));
   return drawings.get(node);
 }
@@ -62,7 +66,7 @@ async function start() {
   noteActivity();
   followScrolling(sections);
   preparePrinting(sections);
-  for (const node of sections) {
+  for (const node of drawing.isAhead ? sections : []) {
     if (!drawings.has(node)) await readerPauses();
     await drawSection(node);
   }

@@ -1,0 +1,1 @@
+"""The review pages: see a screen, try a decision, and save it."""
