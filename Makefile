@@ -24,6 +24,22 @@ quick: install
 
 test: install node_modules/.ready
 	$(BIN)/pytest $(SUITE)
+
+# dagster-postgres decides Dagster's exact version, so it gets an environment of its own.
+test-postgres: install
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-postgres
+	$(BIN)/uv pip install --quiet --python .venv-postgres --compile-bytecode --editable ".[dev,postgres]"
+	.venv-postgres/bin/pytest screen_platform_tests/pipeline/with_postgres.py screen_platform_tests/pipeline/test_event_log.py
+
+# The oldest versions that pyproject.toml admits. Run it after changing a bound.
+test-lowest: install node_modules/.ready
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --compile-bytecode --resolution lowest-direct \
+		--requirements pyproject.toml --extra chem --extra dask --extra hmm
+	$(BIN)/uv pip install --quiet --python .venv-lowest --compile-bytecode --editable ".[dev]"
+	.venv-lowest/bin/pytest $(SUITE)
+
+# Node checks the report's scripts and brings axe-core for the tests. Nothing else needs it.
 node_modules/.ready: package.json
 	npm install --silent --no-audit --no-fund
 	@touch $@
