@@ -18,6 +18,7 @@ MARK_BY_HELPER = {
 """A test has the mark if it, a fixture of it or a function that they call names the helper."""
 SLOW = (
     "analysis/clustering/test_against_peers.py",
+    "analysis/clustering/test_maps.py",
     "analysis/dose_response/test_fitting.py",
     "analysis/plates/test_faults.py",
     "analysis/synergy/test_scores.py::test_bootstrap",

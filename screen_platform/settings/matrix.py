@@ -5,12 +5,16 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
-from screen_platform.analysis.matrix import Recipe
-from screen_platform.analysis.matrix.loading import Normalise
-from screen_platform.analysis.matrix.preparation import Features, Impute
-from screen_platform.analysis.matrix.scaling import Scaling
-from screen_platform.analysis.matrix.sources import Sensitivity
-from screen_platform.analysis.matrix.transforms import Counts, Log
+from screen_platform.analysis.matrix.recipe import (
+    Counts,
+    Features,
+    Impute,
+    Log,
+    Normalise,
+    Recipe,
+    Scaling,
+    Sensitivity,
+)
 from screen_platform.common.names import column_name
 from screen_platform.settings.base import Keys, OneOrMany, OurColumn, SettingsSection, Source
 

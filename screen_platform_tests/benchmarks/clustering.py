@@ -12,8 +12,9 @@ from scipy.spatial.distance import pdist
 from sklearn.manifold import TSNE, trustworthiness
 
 from screen_platform.analysis.clustering import medoids
-from screen_platform.analysis.clustering import neighbour_maps as maps
+from screen_platform.analysis.clustering import tsne as our_tsne
 from screen_platform.analysis.clustering.distances import Space
+from screen_platform.analysis.clustering.neighbours import neighbourhood
 from screen_platform.analysis.clustering.trials import judge, sensible_distances, try_trees
 
 GROUPS = 10
@@ -92,7 +93,7 @@ def pam(values):
 
 def tsne(values):
     def ours(values):
-        return maps.tsne(maps.neighbourhood(values, 90, seed=1), 30, seed=1)
+        return our_tsne.layout(neighbourhood(values, 90, seed=1), 30)
 
     ours(values[:100])
     layout, our_seconds = timed(ours, values)

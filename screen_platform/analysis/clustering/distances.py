@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from screen_platform.analysis.clustering.kernels import Labels, compiled, row_start
+from screen_platform.analysis.clustering.kernels import Labels, compiled, inner, row_start
 from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.robust import Floats
 
@@ -56,7 +56,9 @@ class Space:
 
     @cached_property
     def square(self) -> Floats:
-        return _square(self.condensed, len(self))
+        square = np.zeros((len(self), len(self)))
+        _mirror(self.condensed, square)
+        return square
 
     def take(self, rows: Labels) -> "Space":
         """The samples at these rising positions. Distances that are known are not taken again."""
@@ -64,7 +66,8 @@ class Space:
             return self
         part = replace(self, values=self.values[rows], filled=self.filled[rows])
         if "condensed" in vars(self):
-            vars(part)["condensed"] = _among(self.condensed, len(self), rows)
+            known = vars(part)["condensed"] = np.empty(len(rows) * (len(rows) - 1) // 2)
+            _among(self.condensed, len(self), rows, known)
         if "identities" in vars(self):
             vars(part)["identities"] = self.identities[rows]
         return part
@@ -159,7 +162,7 @@ def _block(
                 block[i, j] = _distance(rows[i], others[j], kind, p)
 
 
-@compiled
+@inner
 def _distance(a: Floats, b: Floats, kind: int, p: float) -> float:
     """NaN if no feature was measured in both."""
     total = used = shared = 0.0
@@ -199,7 +202,7 @@ def _distance(a: Floats, b: Floats, kind: int, p: float) -> float:
     return total ** (1 / p) if kind == MINKOWSKI else total
 
 
-@compiled
+@inner
 def _correlation_distance(a: Floats, b: Floats) -> float:
     """One minus Pearson's r over the features measured in both."""
     used = sum_a = sum_b = 0.0
@@ -224,29 +227,26 @@ def _correlation_distance(a: Floats, b: Floats) -> float:
 def _keep_upper(block: Floats, condensed: Floats, n: int) -> None:
     first = n - block.shape[1]
     for i in range(len(block)):
-        at, later = row_start(first + i, n), block[i, i + 1 :]
-        row = condensed[at : at + len(later)]
+        later, row = block[i, i + 1 :], condensed[row_start(first + i, n) :]
         for j in range(len(later)):
             row[j] = later[j]
 
 
 @compiled
-def _square(condensed: Floats, n: int) -> Floats:
+def _mirror(condensed: Floats, square: Floats) -> None:
     """Filled in bands of rows, so that the mirrored half is written a cache line at a time."""
-    square = np.zeros((n, n))
+    n = len(square)
     for band in range(0, n, 16):
         for j in range(band + 1, n):
             for i in range(band, min(band + 16, j)):
                 square[i, j] = square[j, i] = condensed[row_start(i, n) + j - i - 1]
-    return square
 
 
 @compiled
-def _among(condensed: Floats, n: int, rows: Labels) -> Floats:
-    part, at = np.empty(len(rows) * (len(rows) - 1) // 2), 0
+def _among(condensed: Floats, n: int, rows: Labels, part: Floats) -> None:
+    at = 0
     for i in range(len(rows)):
         offset = row_start(rows[i], n) - rows[i] - 1
         for j in range(i + 1, len(rows)):
             part[at] = condensed[offset + rows[j]]
             at += 1
-    return part

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.clustering import neighbour_maps as maps
+from screen_platform.analysis.clustering import tsne, umap
 from screen_platform.analysis.clustering.inputs import ClusterInputs, Options
+from screen_platform.analysis.clustering.neighbours import neighbourhood
 from screen_platform.analysis.matrix.engineered import Components, components_reaching
 from screen_platform.analysis.robust import Floats
 
@@ -30,13 +31,13 @@ def embedding_rows(
         layouts["pca"] = axes.apply(inputs.unreduced)[:, :2]
     if {"tsne", "umap"} & set(methods) and FEWEST_FOR_NEIGHBOURS <= n <= MOST_FOR_NEIGHBOURS:
         count = max(
-            maps.tsne_neighbours(n, options.perplexity), maps.umap_neighbours(n, options.neighbours)
+            tsne.n_neighbours(n, options.perplexity), umap.n_neighbours(n, options.neighbours)
         )
-        near = maps.neighbourhood(points, count, seed)
+        near = neighbourhood(points, count, seed)
         if "tsne" in methods:
-            layouts["tsne"] = maps.tsne(near, options.perplexity, seed)
+            layouts["tsne"] = tsne.layout(near, options.perplexity)
         if "umap" in methods:
-            layouts["umap"] = maps.umap(near, options.neighbours, options.min_dist, seed)
+            layouts["umap"] = umap.layout(near, options.neighbours, options.min_dist, seed)
     limits = f"{FEWEST_FOR_NEIGHBOURS} to {MOST_FOR_NEIGHBOURS:,}"
     parts = []
     for method in dict.fromkeys(methods):

@@ -69,14 +69,25 @@ def _separation(labels: Labels, firsts: Labels, sums: Floats, squares: Floats) -
     return Separation(sizes, within, widths, to_own)
 
 
-@compiled
 def _sums_by_cell(
     distances: Floats, cells: Labels, count: int, is_squared: bool
 ) -> tuple[Floats, Floats]:
     """Cells x samples of distances, and cells x cells of their squares with each pair once."""
-    n = len(cells)
-    sums, squares = np.zeros((count, n)), np.zeros((count, n))
-    onward = np.zeros(count)
+    sums, squares = np.zeros((2, count, len(cells)))
+    _add_by_cell(distances, cells, is_squared, sums, squares, np.zeros(count))
+    return sums, np.array([np.bincount(cells, row, count) for row in squares])
+
+
+@compiled
+def _add_by_cell(
+    distances: Floats,
+    cells: Labels,
+    is_squared: bool,
+    sums: Floats,
+    squares: Floats,
+    onward: Floats,
+) -> None:
+    count, n = sums.shape
     for i in range(n - 1):
         row = distances[row_start(i, n) : row_start(i + 1, n)]
         to_cell, squared, later = (
@@ -92,11 +103,6 @@ def _sums_by_cell(
         for cell in range(count):
             sums[cell, i] += onward[cell]
             onward[cell] = 0
-    pairs = np.zeros((count, count))
-    for cell in range(count):
-        for j in range(n):
-            pairs[cell, cells[j]] += squares[cell, j]
-    return sums, pairs
 
 
 def elbow(within: Sequence[float], most: int) -> int:

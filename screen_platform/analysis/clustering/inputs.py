@@ -9,7 +9,9 @@ import polars as pl
 
 from screen_platform.analysis.clustering.kernels import Labels
 from screen_platform.analysis.clustering.trials import is_presence
-from screen_platform.analysis.matrix import FeatureSets, Matrix, Recipe, fit
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix
+from screen_platform.analysis.matrix.preparation import fit
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform.analysis.matrix.summaries import steps_of
 from screen_platform.analysis.robust import Floats
 from screen_platform.common.problems import counted

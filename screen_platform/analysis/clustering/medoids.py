@@ -29,53 +29,58 @@ def clara(space: Space, k: int, rng: np.random.Generator, draws: int = CLARA_DRA
     return best
 
 
-@compiled
 def build(square: Floats, k: int) -> Labels:
-    n = len(square)
-    medoids, nearest = np.empty(k, np.intp), np.full(n, np.inf)
+    medoids, nearest = np.empty(k, np.intp), np.full(len(square), np.inf)
     for slot in range(k):
-        least = np.inf
-        for candidate in range(n):
-            row, cost = square[candidate], 0.0
-            for j in range(n):
-                cost += row[j] if row[j] < nearest[j] else nearest[j]
-            if cost <= least and nearest[candidate] != -1:
-                least, medoids[slot] = cost, candidate
-        for j in range(n):
-            nearest[j] = min(nearest[j], square[medoids[slot], j])
+        medoids[slot] = _best_addition(square, nearest)
+        np.minimum(nearest, square[medoids[slot]], out=nearest)
         # Marks it as taken, and lowers every later cost alike.
         nearest[medoids[slot]] = -1
     return medoids
 
 
 @compiled
+def _best_addition(square: Floats, nearest: Floats) -> int:
+    best, least = 0, np.inf
+    for candidate in range(len(square)):
+        cost = 0.0
+        for j in range(len(square)):
+            cost += square[candidate, j] if square[candidate, j] < nearest[j] else nearest[j]
+        if cost <= least and nearest[candidate] != -1:
+            best, least = candidate, cost
+    return best
+
+
 def swap(square: Floats, medoids: Labels) -> Labels:
     """One pass over the distances prices every swap (Schubert and Rousseeuw's FastPAM1)."""
     n, k = len(square), len(medoids)
     medoids = medoids.copy()
     while k > 1:
-        gain, loss, cost = np.zeros(n), np.zeros((k, n)), 0.0
-        for j in range(n):
-            row, own, first, second = square[j], 0, np.inf, np.inf
-            for slot in range(k):
-                if row[medoids[slot]] < first:
-                    own, first, second = slot, row[medoids[slot]], first
-                elif row[medoids[slot]] < second:
-                    second = row[medoids[slot]]
-            cost += first
-            without_own = loss[own]
-            for candidate in range(n):
-                to_it = row[candidate]
-                kept = to_it if to_it < first else first
-                gain[candidate] += first - kept
-                without_own[candidate] += (to_it if to_it < second else second) - kept
-        leaving, entering, change = -1, -1, -1e-12 * cost
-        for candidate in range(n):
-            for slot in range(k):
-                if loss[slot, candidate] - gain[candidate] < change:
-                    change = loss[slot, candidate] - gain[candidate]
-                    leaving, entering = slot, candidate
-        if leaving < 0:
+        gain, loss = np.zeros(n), np.zeros((k, n))
+        cost = _price_swaps(square, medoids, gain, loss)
+        changes = (loss - gain).T
+        entering, leaving = divmod(changes.argmin(), k)
+        if not changes[entering, leaving] < -1e-12 * cost:
             break
         medoids[leaving] = entering
     return medoids
+
+
+@compiled
+def _price_swaps(square: Floats, medoids: Labels, gain: Floats, loss: Floats) -> float:
+    """Adds up each candidate's gain, and its loss in place of each medoid. Returns today's cost."""
+    cost = 0.0
+    for j in range(len(square)):
+        own, first, second = 0, np.inf, np.inf
+        for slot in range(len(medoids)):
+            if square[j, medoids[slot]] < first:
+                own, first, second = slot, square[j, medoids[slot]], first
+            elif square[j, medoids[slot]] < second:
+                second = square[j, medoids[slot]]
+        cost += first
+        for candidate in range(len(square)):
+            to_it = square[j, candidate]
+            kept = to_it if to_it < first else first
+            gain[candidate] += first - kept
+            loss[own, candidate] += (to_it if to_it < second else second) - kept
+    return cost

@@ -12,8 +12,8 @@ from screen_platform.analysis.clustering.inputs import ClusterInputs, Options
 from screen_platform.analysis.clustering.kernels import Labels
 from screen_platform.analysis.clustering.trees import DIVISIVE, Tree, grow
 from screen_platform.analysis.clustering.trials import judge, sensible_distances, try_trees
-from screen_platform.analysis.matrix import UnsuitableDataError
 from screen_platform.analysis.matrix.engineered import components_reaching, principal_components
+from screen_platform.analysis.matrix.model import UnsuitableDataError
 from screen_platform.analysis.robust import Floats
 
 MIXTURE_DIMENSIONS = 10

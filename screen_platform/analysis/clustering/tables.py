@@ -11,7 +11,7 @@ from screen_platform.analysis.clustering.inputs import ClusterInputs
 from screen_platform.analysis.clustering.kernels import Labels
 from screen_platform.analysis.clustering.methods import Solution
 from screen_platform.analysis.clustering.trees import grow
-from screen_platform.analysis.matrix import Matrix
+from screen_platform.analysis.matrix.model import Matrix
 from screen_platform.analysis.matrix.spelling import name_keys
 from screen_platform.analysis.robust import Floats
 

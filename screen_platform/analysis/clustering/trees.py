@@ -33,7 +33,8 @@ class Tree:
 
     def cophenetic_correlation(self, distances: Floats) -> float | None:
         """None where all distances, or all heights, are equal."""
-        r = _cophenetic_correlation(distances, self.order, self.steps, self.heights)
+        meets = np.empty(len(self.order))
+        r = _cophenetic_correlation(distances, self.order, self.steps, self.heights, meets)
         return float(np.clip(r, -1, 1)) if np.isfinite(r) else None
 
 
@@ -48,30 +49,28 @@ def grow(space: Space, linkage: str) -> Tree:
         merges[:, 2] **= 2
     else:
         merges = fastcluster.linkage(space.condensed, method)
-    return Tree(*_lay_out(merges), merges[:, 2].copy())
+    starts, steps = np.zeros(2 * len(space), np.intp), np.empty(len(merges), np.intp)
+    _lay_out(merges, starts, steps)
+    return Tree(np.argsort(starts[: len(space)]), steps, merges[:, 2].copy())
 
 
 @compiled
-def _lay_out(merges: Floats) -> tuple[Labels, Labels]:
+def _lay_out(merges: Floats, starts: Labels, steps: Labels) -> None:
+    """`starts` gets the position of the first leaf of each leaf and each merge."""
     n = len(merges) + 1
-    starts, order, steps = np.zeros(2 * n, np.intp), np.empty(n, np.intp), np.empty(n - 1, np.intp)
     for step in range(n - 2, -1, -1):
         left, right = int(merges[step, 0]), int(merges[step, 1])
         starts[left] = starts[n + step]
         starts[right] = starts[left] + (1 if left < n else int(merges[left - n, 3]))
         steps[starts[right] - 1] = step
-    for leaf in range(n):
-        order[starts[leaf]] = leaf
-    return order, steps
 
 
 @compiled
 def _cophenetic_correlation(
-    distances: Floats, order: Labels, steps: Labels, heights: Floats
+    distances: Floats, order: Labels, steps: Labels, heights: Floats, meets: Floats
 ) -> float:
     """A row at a time: two leaves meet at the latest step that lies between them."""
     n = len(order)
-    meets = np.empty(n)
     typical, top = distances[0], heights[-1]
     d = h = dd = hh = dh = 0.0
     for position in range(n):

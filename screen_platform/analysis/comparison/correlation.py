@@ -13,14 +13,9 @@ from screen_platform.analysis.comparison.multiple_testing import adjust_p
 from screen_platform.analysis.comparison.replicates import independent_units
 from screen_platform.analysis.comparison.univariate import regress
 from screen_platform.analysis.comparison.variables import find_name, split_off
-from screen_platform.analysis.matrix import (
-    FeatureSets,
-    Matrix,
-    Recipe,
-    UnsuitableDataError,
-    fit,
-    prepare,
-)
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.preparation import fit, prepare
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform.analysis.robust import Floats
 from screen_platform.common.problems import did_you_mean
 

@@ -19,7 +19,9 @@ from screen_platform.analysis.comparison.variables import (
     as_variable,
 )
 from screen_platform.analysis.comparison.voom import is_expressed, voom
-from screen_platform.analysis.matrix import FeatureSets, Matrix, Recipe, UnsuitableDataError, fit
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.preparation import fit
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform.analysis.matrix.spelling import name_keys
 from screen_platform.analysis.robust import Floats
 from screen_platform.common.problems import did_you_mean, listing

@@ -15,7 +15,7 @@ from screen_platform.analysis.comparison.enrichment import (
     ranked_enrichment,
 )
 from screen_platform.analysis.comparison.variables import as_classes, find_name
-from screen_platform.analysis.matrix import Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.model import Matrix, UnsuitableDataError
 from screen_platform.analysis.matrix.spelling import name_key, name_keys
 from screen_platform.common.problems import did_you_mean, listing
 

@@ -6,7 +6,7 @@ import polars as pl
 from screen_platform.analysis.comparison.differential import up_or_down
 from screen_platform.analysis.comparison.multiple_testing import adjust_p
 from screen_platform.analysis.comparison.univariate import moments, pooled, welch
-from screen_platform.analysis.matrix import Matrix
+from screen_platform.analysis.matrix.model import Matrix
 from screen_platform.analysis.robust import Floats
 
 

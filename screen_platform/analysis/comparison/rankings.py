@@ -16,7 +16,7 @@ import polars as pl
 from screen_platform.analysis.genes.libraries import are_mostly_tested
 from screen_platform.analysis.keys import CONTEXT, DRUG_SLOTS
 from screen_platform.analysis.labels import joined, plain
-from screen_platform.analysis.matrix import UnsuitableDataError
+from screen_platform.analysis.matrix.model import UnsuitableDataError
 from screen_platform.analysis.matrix.spelling import name_key
 from screen_platform.common.problems import listing
 

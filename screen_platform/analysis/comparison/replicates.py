@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screen_platform.analysis.comparison.univariate import ratio
-from screen_platform.analysis.matrix import Matrix
+from screen_platform.analysis.matrix.model import Matrix
 from screen_platform.analysis.robust import Floats
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from screen_platform.analysis.comparison.univariate import moments
-from screen_platform.analysis.matrix import Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.model import Matrix, UnsuitableDataError
 from screen_platform.analysis.matrix.spelling import name_key, respelled
 from screen_platform.analysis.robust import Floats
 from screen_platform.common.names import column_name

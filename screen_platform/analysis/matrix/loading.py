@@ -6,12 +6,10 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from screen_platform.analysis.matrix.model import Matrix, UnsuitableDataError
 from screen_platform.analysis.robust import ROUNDING, Floats, gapped_mad, gapped_median
 
-Normalise = Literal["auto", "median", "none"]
 Scale = Literal["linear", "logged", "other"]
 Outcome = Literal["normalised", "even", "slight", "small panel", "no common factor", "not amounts"]
 
@@ -132,6 +130,8 @@ def _residuals(logs: Floats, shifts: Floats) -> Floats:
 def _judged(
     logs: Floats, shifts: Floats, samples: pl.DataFrame, scale: Scale, n_features: int
 ) -> Outcome:
+    from scipy.special import chdtrc
+
     is_known = ~np.isnan(shifts)
     if is_known.sum() < 2:
         return "even"
@@ -141,7 +141,7 @@ def _judged(
     # The error of a median, widened as this one rests on a part of the features.
     errors = 1.6 * np.maximum(gapped_mad(residuals), noise) / np.sqrt(logs.shape[1])
     chi_square = ((shifts / (errors + ROUNDING)) ** 2).sum()
-    if special.chdtrc(len(shifts) - 1, chi_square) > 1e-4:
+    if chdtrc(len(shifts) - 1, chi_square) > 1e-4:
         return "even"
     if scale == "other":
         return "not amounts"
@@ -165,6 +165,8 @@ def _is_common(residuals: Floats, shifts: Floats) -> bool:
 
 def _goes_with_any(shifts: Floats, annotation: Sequence[pl.Series]) -> bool:
     """Whether an F test finds the shifts to differ between classes, or to rise with a number."""
+    from scipy.special import betainc
+
     for column in annotation:
         y, known = shifts[column.is_not_null().to_numpy()], column.drop_nulls()
         numbers, n_classes = known.cast(pl.Float64, strict=False), known.n_unique()
@@ -177,6 +179,6 @@ def _goes_with_any(shifts: Floats, annotation: Sequence[pl.Series]) -> bool:
         else:
             continue
         unexplained = ((y - fitted) ** 2).sum() / (len(y) * y.var() + ROUNDING)
-        if special.betainc((len(y) - df - 1) / 2, df / 2, min(unexplained, 1)) < 0.05:
+        if betainc((len(y) - df - 1) / 2, df / 2, min(unexplained, 1)) < 0.05:
             return True
     return False

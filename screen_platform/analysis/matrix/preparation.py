@@ -4,58 +4,15 @@ Fitting and applying are apart, so that a cross-validation learns from its train
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from screen_platform.analysis.matrix.engineered import Projection, principal_components, set_means
 from screen_platform.analysis.matrix.model import FeatureSets, Matrix, UnsuitableDataError
-from screen_platform.analysis.matrix.scaling import Scaling, shift_and_divisor
-from screen_platform.analysis.matrix.transforms import (
-    Counts,
-    Log,
-    indicators,
-    logarithm,
-    per_million,
-)
+from screen_platform.analysis.matrix.recipe import Impute, Recipe
+from screen_platform.analysis.matrix.scaling import shift_and_divisor
+from screen_platform.analysis.matrix.transforms import indicators, logarithm, per_million
 from screen_platform.analysis.robust import ROUNDING, Floats, gapped_median
-
-Impute = Literal["median", "mean", "minimum", "none"]
-Features = Literal["measured", "sets", "components"]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The steps, in their order. None leaves a choice to the kind of data."""
-
-    counts: Counts | None = None
-    log: Log | None = None
-    pseudocount: float | None = None
-    max_missing: float = 0.5
-    """A feature missing from a greater share of the samples is dropped."""
-    scaling: Scaling | None = None
-    clip: float | None = None
-    impute: Impute | None = None
-    features: Features = "measured"
-    components: int | None = None
-
-    def settled(self, matrix: Matrix) -> "Recipe":
-        """Counts become centred log2(CPM + 1): scaling would inflate the noise of rare genes.
-
-        Robust Z-scores and categories are not rescaled.
-        """
-        counts = self.counts or ("cpm" if matrix.is_counts else "none")
-        is_counted = matrix.is_counts or counts != "none"
-        is_comparable = matrix.is_robust_z or matrix.categories is not None
-        usual_scaling: Scaling = "center" if is_counted else "auto"
-        return replace(
-            self,
-            counts=counts,
-            log=self.log or ("log2" if is_counted else "none"),
-            pseudocount=float(is_counted) if self.pseudocount is None else self.pseudocount,
-            scaling=self.scaling or ("none" if is_comparable else usual_scaling),
-            impute=self.impute or "median",
-        )
 
 
 @dataclass(frozen=True, eq=False)

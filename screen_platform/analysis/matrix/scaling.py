@@ -1,12 +1,9 @@
 """Each scaling is a shift and a divisor per feature, taken past missing values."""
 
-from typing import Literal
-
 import numpy as np
 
+from screen_platform.analysis.matrix.recipe import Scaling
 from screen_platform.analysis.robust import ROUNDING, Floats, gapped_mad, gapped_median
-
-Scaling = Literal["none", "auto", "center", "scale", "range", "pareto", "vast", "level", "robust_z"]
 
 
 def shift_and_divisor(values: Floats, scaling: Scaling) -> tuple[Floats, Floats]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -10,11 +9,10 @@ import polars as pl
 from screen_platform.analysis.keys import DRUG_SLOTS, TREATMENT
 from screen_platform.analysis.labels import joined, plain, treatment_name
 from screen_platform.analysis.matrix.model import Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.recipe import Sensitivity
 from screen_platform.analysis.matrix.spelling import name_keys, respelled
 from screen_platform.analysis.robust import Floats
 from screen_platform.common.problems import listing
-
-Sensitivity = Literal["auc", "e_max", "ic50", "gr_aoc", "gr_max", "gr50", "fold"]
 
 DRUGS = [drug for drug, _, _ in DRUG_SLOTS]
 CONDITIONS = ["cell_line", "time_h", "split"]

@@ -5,7 +5,8 @@ import polars as pl
 
 from screen_platform.analysis.matrix.loading import SampleLoading
 from screen_platform.analysis.matrix.model import Matrix
-from screen_platform.analysis.matrix.preparation import Preparation, Recipe
+from screen_platform.analysis.matrix.preparation import Preparation
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform.analysis.matrix.transforms import indicators
 
 BASES = ["measured", "bound", "imputed", "missing"]

@@ -1,15 +1,11 @@
 """Steps that treat each sample on its own, and so learn nothing from the others."""
 
-from typing import Literal
-
 import numpy as np
 
 from screen_platform.analysis.matrix.model import Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.recipe import Counts, Log
 from screen_platform.analysis.robust import Floats
 from screen_platform.common.problems import counted
-
-Log = Literal["none", "log2", "log10", "ln"]
-Counts = Literal["none", "cpm", "tpm"]
 
 LOGARITHMS = {"log2": np.log2, "log10": np.log10, "ln": np.log}
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.matrix import Matrix, fit
+from screen_platform.analysis.matrix.model import Matrix
+from screen_platform.analysis.matrix.preparation import fit
 from screen_platform.analysis.prediction.relief import relief
 from screen_platform.analysis.prediction.scores import confusion, score
 from screen_platform.analysis.prediction.task import Task

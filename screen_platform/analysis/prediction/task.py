@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from screen_platform.analysis.comparison.variables import Kind, Variable, annotation, split_off
-from screen_platform.analysis.matrix import FeatureSets, Matrix, Recipe, UnsuitableDataError
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform.analysis.prediction.forest import FittedForest, default_mtry, grow_forest
 from screen_platform.analysis.robust import Floats
 

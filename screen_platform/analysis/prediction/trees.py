@@ -16,6 +16,8 @@ from screen_platform.analysis.robust import Floats
 Indices = NDArray[np.integer]
 Bits = NDArray[np.uint64]
 ONE, WORD = np.uint64(1), np.uint64(64)
+ROOT, NO_FEATURE = np.intp(0), np.intp(-1)
+"""Typed, as numba compiles a function anew for each plain constant that it is given."""
 
 
 # numba files its cache by function and line, with the names of these classes inside. After a
@@ -41,6 +43,16 @@ class DecisionTree(NamedTuple):
     """The split's fall in Gini impurity times its samples, or in summed squares."""
 
 
+class Bag(NamedTuple):
+    members: Indices
+    """The samples that were drawn. The other fields have a value for every sample."""
+    target: Floats
+    weights: Floats
+    slots: Indices
+    """Which total a sample adds to."""
+    amounts: Floats
+
+
 def sort_features(values: Floats) -> SortedFeatures:
     columns = np.ascontiguousarray(values.T)
     samples = np.argsort(columns, axis=1, kind="stable").astype(np.int32)
@@ -49,7 +61,6 @@ def sort_features(values: Floats) -> SortedFeatures:
     return SortedFeatures(np.take_along_axis(columns, samples, axis=1), places)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
 def grow_tree(
     data: SortedFeatures,
     target: Floats,
@@ -65,22 +76,40 @@ def grow_tree(
     two sides, is greatest: with a total of weights per class, or one total of weighted targets.
     """
     n_features, n = data.places.shape
-    members, slots, amounts = np.empty(n, np.uint32), np.zeros(n, np.uint32), np.empty(n)
-    size = 0
-    for sample in range(n):
-        slots[sample] = int(target[sample]) if n_classes else 0
-        amounts[sample] = weights[sample] * (1.0 if n_classes else target[sample])
-        members[size] = sample
-        size += weights[sample] > 0
-    feature, left = np.full(2 * size, -1, np.int32), np.zeros(2 * size, np.int32)
-    limit, answer, gain = np.zeros(2 * size), np.zeros(2 * size), np.zeros(2 * size)
-    starts, stops = np.zeros(2 * size, np.int32), np.full(2 * size, size, np.int32)
-    totals, below = np.zeros(max(n_classes, 1)), np.zeros(max(n_classes, 1))
+    members = np.flatnonzero(weights).astype(np.uint32)
+    slots = target.astype(np.uint32) if n_classes else np.zeros(n, np.uint32)
+    bag = Bag(members, target, weights, slots, weights if n_classes else weights * target)
+    feature, left, starts, stops = np.zeros((4, 2 * len(members)), np.int32)
+    limit, answer, gain = np.zeros((3, len(feature)))
+    feature[:], stops[0] = -1, len(members)
+    totals, below = np.zeros((2, max(n_classes, 1)))
+    places, sample_at = np.empty((2, n), np.uint32)
     bits, words = np.zeros(n // 64 + 1, np.uint64), np.zeros(n // 4096 + 1, np.uint64)
-    places, sample_at = np.empty(n, np.uint32), np.empty(n, np.uint32)
-    candidates, all_places, values = np.arange(n_features), data.places, data.values
-    n_nodes = 1
-    for node in range(2 * size):
+    # Made here, as each way of making an array takes a tenth of a second to compile.
+    scratch = (starts, stops, np.arange(n_features), totals, below, places, sample_at, bits, words)
+    tree = DecisionTree(feature, limit, left, answer, gain)
+    n_nodes = _grow(tree, data, bag, scratch, n_classes, mtry, largest_leaf, rng)
+    # A slice alone would keep the unused nodes in memory.
+    return DecisionTree(*(column[:n_nodes].copy() for column in tree))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _grow(
+    tree: DecisionTree,
+    data: SortedFeatures,
+    bag: Bag,
+    scratch: tuple[np.ndarray, ...],
+    n_classes: int,
+    mtry: int,
+    largest_leaf: float,
+    rng: np.random.Generator,
+) -> int:
+    """Fills the tree, and returns the number of its nodes."""
+    feature, limit, left, answer, gain = tree
+    members, target, weights, slots, amounts = bag
+    starts, stops, candidates, totals, below, places, sample_at, bits, words = scratch
+    all_places, values, n_features, n_nodes = data.places, data.values, len(candidates), 1
+    for node in range(len(feature)):
         if node == n_nodes:
             break
         here = members[starts[node] : stops[node]]
@@ -137,8 +166,7 @@ def grow_tree(
         starts[n_nodes], stops[n_nodes + 1] = starts[node], stops[node]
         stops[n_nodes] = starts[n_nodes + 1] = starts[node] + n_below
         n_nodes += 2
-    used = np.arange(n_nodes)  # a slice would keep the unused nodes in memory
-    return DecisionTree(feature[used], limit[used], left[used], answer[used], gain[used])
+    return n_nodes
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -162,7 +190,7 @@ def _order(samples: Indices, places: Indices, sample_at: Indices, bits: Bits, wo
                 count += 1
 
 
-@njit(cache=True, nogil=True)
+@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _answer(
     tree: DecisionTree, sample: Floats, node: int, swapped: int, swapped_value: float
 ) -> float:
@@ -177,7 +205,7 @@ def _answer(
 def answers(tree: DecisionTree, values: Floats, rows: NDArray[np.intp]) -> Floats:
     found = np.empty(len(rows))
     for index, row in enumerate(rows):
-        found[index] = _answer(tree, values[row], 0, -1, 0.0)
+        found[index] = _answer(tree, values[row], ROOT, NO_FEATURE, 0.0)
     return found
 
 
@@ -194,11 +222,13 @@ def shuffled_losses(
 
     Only a feature on a sample's path can change its answer, so no other is tried.
     """
-    rises, last_asked = np.zeros(values.shape[1]), np.full(values.shape[1], -1)
+    rises, last_asked = np.empty(values.shape[1]), np.empty(values.shape[1])
+    for feature in range(len(rises)):
+        rises[feature], last_asked[feature] = 0, -1
     worst = 1.0 if has_classes else np.inf
     for row in rows:
-        sample, node = values[row], 0
-        before = _answer(tree, sample, 0, -1, 0.0) - target[row]
+        sample, node = values[row], ROOT
+        before = _answer(tree, sample, ROOT, NO_FEATURE, 0.0) - target[row]
         while tree.feature[node] >= 0:
             feature = tree.feature[node]
             if last_asked[feature] != row:

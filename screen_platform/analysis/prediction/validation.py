@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from screen_platform.analysis.comparison.univariate import moments, pearson, ratio
-from screen_platform.analysis.matrix import fit
+from screen_platform.analysis.matrix.preparation import fit
 from screen_platform.analysis.prediction.relief import relief
 from screen_platform.analysis.prediction.scores import score
 from screen_platform.analysis.prediction.task import Task

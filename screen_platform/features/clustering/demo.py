@@ -10,7 +10,6 @@ SETTINGS = """\
 matrix: {file: matrix.csv, samples: samples.csv, log: log2}
 clustering:
   method: [hierarchical, pam]
-  embeddings: [pca, tsne]  # add umap, whose first use takes a minute to compile
 """
 SUBTYPES = {"luminal": 32, "basal": 26, "mesenchymal": 20, "neuroendocrine": 12}
 N_PROTEINS = 300

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from screen_platform.analysis.matrix import FeatureSets, Matrix
 from screen_platform.analysis.matrix.engineered import Components, principal_components
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix
 from screen_platform.features.clustering import problems
 from screen_platform.graph import result, shared
 from screen_platform.settings.clustering import Clustering

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from screen_platform.analysis.matrix import FeatureSets, Matrix, prepare
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix
+from screen_platform.analysis.matrix.preparation import prepare
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.features.comparison import problems
 from screen_platform.features.prediction.results import errors_of_setting, stacked

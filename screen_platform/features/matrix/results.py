@@ -6,16 +6,10 @@ from typing import TYPE_CHECKING, Optional
 import polars as pl
 
 from screen_platform.analysis.keys import CONDITION
-from screen_platform.analysis.matrix import (
-    FeatureSets,
-    Matrix,
-    Preparation,
-    UnsuitableDataError,
-    fit,
-    sets,
-    sources,
-)
+from screen_platform.analysis.matrix import sets, sources
 from screen_platform.analysis.matrix.loading import SampleLoading, find_loading, normalised
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.preparation import Preparation, fit
 from screen_platform.analysis.matrix.summaries import feature_rows, loading_rows, value_rows
 from screen_platform.common.problems import InputError
 from screen_platform.features.matrix import problems

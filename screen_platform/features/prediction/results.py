@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandera.polars as pa
 import polars as pl
 
-from screen_platform.analysis.matrix import FeatureSets, Matrix, UnsuitableDataError
+from screen_platform.analysis.matrix.model import FeatureSets, Matrix, UnsuitableDataError
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.features.prediction import problems
 from screen_platform.graph import result, shared

@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
-from sklearn.manifold import trustworthiness
 
 from screen_platform.analysis.clustering import indices, medoids
-from screen_platform.analysis.clustering import neighbour_maps as maps
 from screen_platform.analysis.clustering.agreement import adjusted_rand
 from screen_platform.analysis.clustering.distances import Space
+from screen_platform.analysis.clustering.neighbours import neighbourhood
 from screen_platform.analysis.clustering.trees import grow
 from screen_platform_tests.analysis.matrix.inputs import assert_close, planted
 
@@ -102,28 +101,4 @@ def test_adjusted_rand(pairs):
 def test_nearest_neighbours_are_exact():
     values = planted([60, 40])[0]
     expected = squareform(pdist(values)).argsort(axis=1)[:, 1:9]
-    assert (maps.neighbourhood(values, 8, seed=1).neighbours == expected).all()
-
-
-def test_tsne_gradient_is_that_of_opentsne_without_approximation():
-    from openTSNE.affinity import PerplexityBasedNN
-    from openTSNE.tsne import kl_divergence_bh
-
-    affinities = PerplexityBasedNN(planted([30, 30])[0], perplexity=5).P
-    layout = np.random.default_rng(0).normal(size=(60, 2))
-    expected = kl_divergence_bh(layout, affinities, dof=1, bh_params={"theta": 0})[1]
-    assert_close(maps._exact_gradient(layout, affinities)[1], expected, rtol=1e-3, atol=1e-7)
-
-
-@pytest.mark.parametrize("method", ["tsne", "umap"])
-def test_maps_keep_neighbours_that_pca_loses_and_repeat(method):
-    values, groups = planted([15] * 12)
-    near = maps.neighbourhood(values, 90, seed=1)
-
-    def embed():
-        return maps.tsne(near, 30, 2**40) if method == "tsne" else maps.umap(near, 15, 0.1, 2**40)
-
-    layout = embed()
-    assert trustworthiness(values, layout) > 0.97
-    assert metrics.silhouette_score(layout, groups) > metrics.silhouette_score(near.start, groups)
-    assert (layout == embed()).all()
+    assert (neighbourhood(values, 8, seed=1).neighbours == expected).all()

@@ -3,7 +3,9 @@
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.matrix import Matrix, Recipe, prepare
+from screen_platform.analysis.matrix.model import Matrix
+from screen_platform.analysis.matrix.preparation import prepare
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform_tests.public_data import public_data
 
 

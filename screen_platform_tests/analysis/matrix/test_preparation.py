@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screen_platform.analysis.matrix import Recipe, UnsuitableDataError, fit, prepare
 from screen_platform.analysis.matrix.engineered import principal_components
+from screen_platform.analysis.matrix.model import UnsuitableDataError
+from screen_platform.analysis.matrix.preparation import fit, prepare
+from screen_platform.analysis.matrix.recipe import Recipe
 from screen_platform_tests.analysis.matrix.inputs import (
     as_matrix,
     assert_close,
