@@ -158,10 +158,10 @@ def _number_rows(grid: Grid, sheet: Sheet, small_follow_z: bool) -> None:
 
 
 def read_grids(sheet: Sheet) -> list[Block]:
-    return [_to_block(sheet, grid) for grid in find_grids(sheet, sheet.rows())]
+    return [as_block(sheet, grid) for grid in find_grids(sheet, sheet.rows())]
 
 
-def _to_block(sheet: Sheet, grid: Grid) -> Block:
+def as_block(sheet: Sheet, grid: Grid) -> Block:
     wells, values, lines = grid.unfold()
     is_at_end = bool(sheet.separator) and lines[-1] >= sheet.lines[-1] - sheet.ends_mid_line
     # Readers print a label after each row, so only a further number is a cell too many.

@@ -1,28 +1,34 @@
-"""Molecular Devices MetaXpress: a few lines about the plate, then a line per well or site."""
+"""Molecular Devices MetaXpress: a few lines about the plate, then a line per well, site or cell."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from screen_platform.common.problems import Problem
 from screen_platform.readers.grids import find_grids
 from screen_platform.readers.instruments.interface import Format, Read
+from screen_platform.readers.instruments.metaxpress_lists import (
+    NAMES,
+    WELLS,
+    given,
+    latest_sets,
+    read_list,
+)
 from screen_platform.readers.instruments.shapes import (
     WELL,
     WellsDown,
-    blank_read,
     cell_at,
     first_cell,
     grid_read,
     position_in,
     require_whole_grid,
-    split_reads,
     stated,
 )
 from screen_platform.readers.sheets import Row, Sheet
 
-NAMES = ("barcode", "plate name", "plate id")
-WELLS = ("well name", "well")
-IDENTIFIERS = {*NAMES, *WELLS, "site id", "measurement set id", "run settings id", "time point"}
+PLATE_INFO = re.compile(r" ?\[Plate Info\]=")
+"""Logs in Axon Text Format state `Barcode [Plate Info]=...`."""
 
 
 def recognises(glimpse: str) -> bool:
@@ -30,76 +36,98 @@ def recognises(glimpse: str) -> bool:
     return is_log or ("acquisition user" in glimpse and "plate id" in glimpse)
 
 
-def read(sheet: Sheet) -> Iterator[Read]:
-    rows = sheet.rows()
-    # Logs in Axon Text Format state `Barcode [Plate Info]=...`.
+def read(sheet: Sheet) -> Iterator[Read | Problem]:
     rows = [
-        Row(line, re.split(r" ?\[Plate Info\]=", cells[0]))
-        if "Info]=" in cells[0]
-        else Row(line, cells)
-        for line, cells in rows
+        Row(line, PLATE_INFO.split(cells[0]) if "Info]=" in cells[0] else cells)
+        for line, cells in sheet.rows()
     ]
-    key = next((first_cell(r.cells) for r in rows if first_cell(r.cells) in ("atf", *NAMES)), None)
-    starts = [i for i, row in enumerate(rows) if first_cell(row.cells) == key][1:]
-    for start, end in zip([0, *starts], [*starts, len(rows)], strict=True):
-        yield from _section(sheet, rows[start:end])
+    # Whatever starts the file's first plate starts each of the others.
+    keys = [first_cell(row.cells) for row in rows]
+    key = next((key for key in keys if key in ("atf", *NAMES, *WELLS)), None)
+    starts = [i for i, own in enumerate(keys) if own == key][1:]
+    reads = [
+        found
+        for start, end in zip([0, *starts], [*starts, len(rows)], strict=True)
+        for found in _section(sheet, rows[start:end])
+    ]
+    return latest_sets(_told_apart(reads), sheet)
 
 
-def _section(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
-    below_header = (i for i in range(1, len(rows)) if _is_header(rows[i - 1].cells))
-    first = next((i for i in below_header if any(map(WELL.fullmatch, rows[i].cells[:4]))), None)
+def _section(sheet: Sheet, rows: list[Row]) -> Iterator[tuple[str, Read]]:
+    """Each read with its measurement set, if the file gives one."""
+    below_header = (i for i in range(1, len(rows)) if _is_header(rows[i - 1].cells, rows[i].cells))
+    first = next(below_header, None)
     details = stated(rows[: first - 1 if first else 12])
-    plate, *others = [details[name] for name in NAMES if details.get(name)] or [""]
-    like = blank_read(plate=plate, also_called=tuple(others))
+    names = [name for key in NAMES if (name := given(details.get(key, "")))]
     measurement = details.get("measurement") or sheet.title or "value"
     if not first:
+        plate, *others = names or [""]
         for grid in find_grids(sheet, rows):
             measurement = stated(grid.above).get("measurement", measurement)
-            yield grid_read(grid, measurement, plate=plate, also_called=like.also_called)
+            yield "", grid_read(grid, measurement, plate=plate, also_called=tuple(others))
             require_whole_grid(sheet, rows, grid)
         return
-    header = rows[first - 1].cells
-    table = WellsDown(sheet, header, rows[first:])
-    wells = table.column(*WELLS) or table.columns[0]
-    if _is_numbered(header):
-        yield from _numbered(table, replace(like, readout=measurement), rows[: first - 1])
-        return
-    if sites := table.column("site id"):
-        like = replace(like, described={"field": sites})
-    points = table.column("time point") or [""] * len(wells)
-    plates = ([plate] * len(wells) if plate else table.column(*NAMES)) or [""] * len(wells)
-    keys, has_points = list(zip(plates, points, strict=True)), len(set(points)) > 1
-    for (plate, point), one in split_reads(table.reads(wells, IDENTIFIERS, like), keys):
-        readout = f"{one.readout}, time point {point}" if has_points else one.readout
-        yield replace(one, plate=plate, readout=readout)
+    table = WellsDown(sheet, rows[first - 1].cells, rows[first:])
+    if position_in(table.header, *WELLS) is not None and not _is_numbered(table.header):
+        yield from read_list(table, names)
+    else:
+        yield from (("", one) for one in _columns(table, rows[: first - 1], measurement))
 
 
-def _is_numbered(header: list[str]) -> bool:
+def _is_numbered(header: Sequence[str]) -> bool:
     return any(header[1:]) and all(cell.isdigit() for cell in header[1:] if cell)
 
 
-def _is_header(cells: list[str]) -> bool:
-    is_numbered = _is_numbered(cells) and first_cell(cells) not in NAMES
-    return is_numbered or position_in(cells, *WELLS) is not None
+def _is_header(cells: list[str], below: list[str]) -> bool:
+    """It names a column of wells, or has none above them: the rest are then names or numbers."""
+    if position_in(cells, *WELLS) is not None:
+        return any(map(WELL.fullmatch, below))
+    is_open = not cells[0] or (_is_numbered(cells) and first_cell(cells) not in NAMES)
+    return is_open and bool(WELL.fullmatch(below[0])) and not WELL.fullmatch(cells[0])
 
 
-def _numbered(table: WellsDown, like: Read, above: list[Row]) -> Iterator[Read]:
-    """Columns are plates if each has a name of its own, and sites if the corner says so."""
-    filled = [i for i, cells in enumerate(table.columns) if i and any(cells)]
-    named = {first_cell(row.cells): row.cells for row in above}
-    like = replace(like, wells=table.columns[0], lines=table.lines)
-    listed = ([cell_at(named.get(name, []), i) for i in filled] for name in NAMES)
-    plates = next((names for names in listed if len(set(names) - {""}) == len(filled) > 1), None)
-    for index, position in enumerate(filled):
-        one, number = replace(like, values=table.columns[position]), cell_at(table.header, position)
-        if plates:
-            yield replace(one, plate=plates[index], also_called=())
-        elif len(filled) == 1:
-            yield one
-        elif "site" in table.header[0].lower():
-            yield replace(one, described={"field": [number] * len(one.wells)})
-        else:
-            yield replace(one, readout=f"{like.readout}, column {number}")
+def _columns(table: WellsDown, above: list[Row], measurement: str) -> Iterator[Read]:
+    """The lines above give each column its plate and measurement, or give one for all.
+
+    Columns that these do not tell apart are numbered by site, time point or Z step.
+    """
+    lines = {first_cell(row.cells): row.cells for row in above}
+    is_numbered = _is_numbered(table.header)
+
+    def said(key: str, position: int) -> str:
+        cells = lines.get(key, [])
+        return next(filter(None, reversed(cells[1 : position + 1])), "")
+
+    columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for at in (at for at, cells in enumerate(table.columns) if at and any(cells)):
+        readout = said("measurement", at) if is_numbered else cell_at(table.header, at)
+        names = (name for key in NAMES if (name := given(said(key, at))))
+        columns[readout or measurement, *names].append(at)
+    step = "Z step" if "time point" in lines or "z" in table.header[0].lower() else "time point"
+    for (readout, *names), positions in columns.items():
+        plate, *others = names or [""]
+        for at in positions:
+            one = Read(readout, table.columns[0], table.columns[at], table.lines, plate, (*others,))
+            number = cell_at(table.header, at)
+            if len(positions) > 1 and "site" in table.header[0].lower():
+                yield replace(one, described={"field": [number] * len(one.wells)})
+            elif len(positions) > 1 and is_numbered:
+                yield replace(one, readout=f"{readout}, {step} {number}")
+            else:
+                yield one
+
+
+def _told_apart(reads: list[tuple[str, Read]]) -> list[tuple[str, Read]]:
+    """Plates of one name and no barcode differ in their Plate ID, the last of their names."""
+    others: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for _, one in reads:
+        others[one.plate].add(one.also_called[-1:])
+    return [
+        (of_set, replace(one, plate="_".join([one.plate, *one.also_called[-1:]])))
+        if len(others[one.plate]) > 1 and len(one.also_called) < len(NAMES) - 1
+        else (of_set, one)
+        for of_set, one in reads
+    ]
 
 
 FORMAT = Format("MetaXpress", recognises, read)

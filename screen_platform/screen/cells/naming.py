@@ -13,18 +13,19 @@ from screen_platform.readers.sheets import Sheet
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.parsing.columns import name_columns, named_table, position_of
 from screen_platform.screen.parsing.identity import stated_above
-from screen_platform.screen.parsing.names import OUR_COLUMNS
+from screen_platform.screen.parsing.names import FIELD_SPELLINGS, OUR_COLUMNS
+from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.settings import Settings
 
 SPELLINGS = {
     "plate": ["assay_plate_barcode"],
-    "row": ["wellrow", "well_row"],
-    "column": ["wellcolumn", "well_column"],
-    "image": ["site", "field", "fieldid", "field_id", "fov", "image_id", "imageid"],
+    "image": [*FIELD_SPELLINGS, "image_id", "imageid"],
     "object": ["objectnumber", "object_number", "object_no", "object_id", "objectid"],
 }
 IMAGE_PARTS = ["image", "plane", "tablenumber", "imagenumber", "image_number"]
-CELL_IDS = {"cell_id", "label"}
+CELL_IDS = {"cell_id", "label", "cell_assigned_label"}
+SET = "measurement_set_id"
+"""MetaXpress numbers each analysis of a plate. Two find the same cells."""
 COUNTS = [
     "cell_count",
     "count_cells",
@@ -33,7 +34,7 @@ COUNTS = [
     "n_cells",
     "count_nuclei",
 ]
-DESCRIPTIONS = {*OUR_COLUMNS, "gene", "target", "moa", "mechanism"}
+DESCRIPTIONS = {*OUR_COLUMNS, "gene", "target", "moa", "mechanism", SET}
 OF_THE_IMAGE = re.compile(
     r"(?i)(image_)?metadata_|image_|(file|path)name_|url_|unnamed|__index|$|[xy]$"
 )
@@ -103,6 +104,20 @@ def name_table(table: CellTable, file: InputFile, settings: Settings) -> Naming:
     return Naming(columns, stated_above(named) | named.constants, is_plate_ours)
 
 
+def clock_columns(naming: Naming) -> list[str]:
+    """The headers that seem to hold a time or a height, though they are not ours."""
+    return [
+        headers[0]
+        for name, headers in naming.columns.items()
+        if name in ("z_step", "z_index")
+        or (
+            name not in ("time_h", "timepoint")
+            and (meaning := usual_meaning(name))
+            and meaning.column == "time_h"
+        )
+    ]
+
+
 def described(naming: Naming, text_columns: set[str], settings: Settings) -> list[str]:
     """The columns that may say what is in a well."""
     wanted = {*DESCRIPTIONS, *settings.split_by, *settings.scores.group_by}
@@ -123,7 +138,7 @@ def described(naming: Naming, text_columns: set[str], settings: Settings) -> lis
 
 def measured(table: CellTable, naming: Naming, not_features: set[str]) -> list[str]:
     """The feature columns of a table of whole cells or wells."""
-    keys = {*IMAGE_PARTS, *CELL_IDS, "object", "timepoint", "index"}
+    keys = {*IMAGE_PARTS, *CELL_IDS, "object", "timepoint", "index", "run_settings_id"}
     taken = not_features | {h for name in keys for h in naming.columns.get(name, [])}
     headers = [h for h in table.headers if h not in taken and not OF_THE_IMAGE.match(h)]
     # Harmony and Columbus put the population before each measurement; the rest is plate layout.

@@ -6,6 +6,7 @@ from screen_platform.analysis.imaging.cell_counts import CELLS_IN_A_FULL_FIELD
 from screen_platform.analysis.imaging.images import IMAGED_WELL, agreed
 from screen_platform.common.flags import flag
 from screen_platform.common.problems import Problem
+from screen_platform.screen.cells.naming import SET
 from screen_platform.screen.cells.survey import VARIES, Survey
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.parsing.descriptions import parse_descriptions
@@ -48,7 +49,14 @@ def place_images(surveys: list[Survey], settings: Settings, findings: Findings) 
         column = pl.col(name)
         varies = ((column == VARIES).any() | (column.drop_nulls().n_unique() > 1)).over(IMAGED_WELL)
         varies &= pl.col("well").is_not_null()
-        if name in (*WELL_DESCRIPTION, *settings.split_by):
+        if name == SET:
+            message = pl.format(
+                "well {} is in several measurement sets, which would count its cells again. "
+                "Export one set.",
+                "well",
+            )
+            images = images.with_columns(flag(varies, message)).drop(name)
+        elif name in (*WELL_DESCRIPTION, *settings.split_by):
             message = pl.format(
                 f"the cells of well {{}} differ in {name}. A well can have only one.", "well"
             )

@@ -188,15 +188,21 @@ def _survey_rows(
     keys = [name for name in (*PLACE, *names.IMAGE_PARTS) if name in columns]
     if not keys:
         raise InputError(Problem(NO_WELL, table.name))
+    # Without object numbers, the rows of a time course or a stack could pass for cells.
+    if clocks := [] if has_objects else names.clock_columns(naming):
+        columns["_clock"] = clocks
+        keys.append("_clock")
     images, image_of_row = _group_rows(table, columns, keys, settings)
+    images = images.drop("_clock", strict=False)
 
     rows_each = len(image_of_row) / max(images.height, 1)
     is_asked = settings.asks_for_imaging
     has_ids = not named.keys().isdisjoint([*names.IMAGE_PARTS, *names.CELL_IDS])
     is_wide = sum(map(bool, map(names.CELLPROFILER_FEATURE.match, features))) > MANY_FEATURES
     is_ours = is_wide or located.export.is_certain
+    are_counts = rows_each > 10 or images["_n_rows"].n_unique() > 2
     kind: Kind
-    if has_objects or (rows_each > 2 and (is_asked or is_ours or (has_ids and rows_each > 10))):
+    if has_objects or (rows_each > 2 and (is_asked or is_ours or (has_ids and are_counts))):
         kind, images = "cells", images.with_columns(_n_cells=pl.col("_n_rows").cast(pl.String))
     elif is_ours:
         kind = "profiles"

@@ -77,7 +77,9 @@ def dispensed_in(file: InputFile, exports: list[Export]) -> list[Dispensed]:
         raise InputError(Problem(message, file.name))
     for export in exports:
         export.sheet.require_results()
-    return [Dispensed(file, export.sheet, export.additions) for export in exports]
+    return [
+        Dispensed(file, export.sheet, export.additions) for export in exports if export.additions
+    ]
 
 
 def as_map_tables(

@@ -26,6 +26,7 @@ from screen_platform.screen.layout.rival_maps import (
 )
 from screen_platform.screen.layout.transfers import (
     Dispensed,
+    best_attested,
     intermediate_plates,
     on_their_plates,
     shared_default_names,
@@ -97,6 +98,7 @@ def read_plate_maps(files: list[InputFile], settings: Settings, findings: Findin
             maps.unreadable.append((file, error))
     if not runs:
         return maps
+    runs = best_attested(runs, findings)
     maps.stocks = read_stocks(stocks, settings, findings)
     if shared := shared_default_names(runs):
         maps.unplaced = runs
@@ -219,9 +221,12 @@ def _scoped(tables: list[Table], scopes: _Scopes, settings: Settings) -> list[Ta
             for label in (block.corner, block.heading, block.sheet.title, table.file.stem)
             if label
         ]
+        # A plate list may give a plate's layout as the name of its map's file.
+        is_listed = scopes.known.get(table.file.path.name) == "layout"
         scope = {
             key: value for key, value in stated_above(table).items() if key in ("plate", "layout")
         }
+        scope = scope or ({"layout": table.file.path.name} if is_listed else {})
         scope = scope or next(filter(None, map(scopes.of, labels)), {})
         is_below = block.is_grid and index and tables[index - 1].block.sheet is block.sheet
         if not scope and is_below and not any(map(_is_like_plate, (block.corner, block.heading))):

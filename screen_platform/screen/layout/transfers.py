@@ -4,9 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import filterfalse, permutations
 
-from screen_platform.common.problems import Problem
+from screen_platform.common.problems import Problem, listing
 from screen_platform.readers.instruments import Addition
+from screen_platform.readers.instruments.d300_reports import D300Addition
 from screen_platform.readers.sheets import Sheet
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
@@ -81,6 +83,38 @@ def on_their_plates(runs: list[Dispensed], known: Collection[str]) -> list[Dispe
         ]
         placed.append(replace(run, additions=additions))
     return placed
+
+
+def best_attested(runs: list[Dispensed], findings: Findings) -> list[Dispensed]:
+    """A D300's protocol and reports tell of one run, whose doses must count once.
+
+    A report's file is called after its protocol, which matters where the plates have no names.
+    """
+    told = [
+        (run, one.evidence) for run in runs if isinstance(one := run.additions[0], D300Addition)
+    ]
+    superseded: dict[int, set[str]] = defaultdict(set)
+    for (run, evidence), (other, its_evidence) in permutations(told, 2):
+        if evidence >= its_evidence:
+            continue
+        plates = {one.plate for one in run.additions} & {one.plate for one in other.additions}
+        if _protocol_of(run) != _protocol_of(other):
+            plates = set(filterfalse(DEFAULT_NAME.fullmatch, plates))
+        if plates - superseded[id(run)]:
+            message = f"not read for {listing(sorted(plates), 4)}: {other.sheet.file} has that run."
+            findings.add(Problem(message, run.sheet.file, severity="info"))
+            superseded[id(run)] |= plates
+    left = (
+        replace(run, additions=[one for one in run.additions if one.plate not in plates])
+        if (plates := superseded.get(id(run)))
+        else run
+        for run in runs
+    )
+    return [run for run in left if run.additions]
+
+
+def _protocol_of(run: Dispensed) -> str:
+    return re.sub(r"( \d{4}-\d\d-\d\d \d{4})?(\.data)?$", "", run.file.stem.casefold())
 
 
 def without_copies(runs: list[Dispensed], findings: Findings) -> list[Dispensed]:

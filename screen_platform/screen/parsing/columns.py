@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem, did_you_mean, listing
+from screen_platform.common.units import HOURS_PER
 from screen_platform.readers.blocks import Block
-from screen_platform.readers.grids import read_grids
+from screen_platform.readers.grids import as_block, read_grids
 from screen_platform.readers.long_tables import read_headerless, read_long_table
+from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Sheet, read_sheets
 from screen_platform.readers.text_tables import GAP, filled_cells
+from screen_platform.readers.unlabelled_maps import find_unlabelled_maps
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.layout.spellings import is_same_value
-from screen_platform.screen.parsing.names import OUR_COLUMNS, OUR_NAME_FOR
+from screen_platform.screen.parsing.names import FIELD, FIELD_SPELLINGS, OUR_COLUMNS, OUR_NAME_FOR
+from screen_platform.screen.parsing.unit_rows import without_unit_row
 from screen_platform.screen.parsing.usual_names import (
     BARE_UNIT,
     Meaning,
@@ -46,7 +50,7 @@ class Table:
         return {
             name: at[0]
             for name, at in self.columns.items()
-            if name not in OUR_COLUMNS and len(at) == 1
+            if name not in OUR_COLUMNS and name != FIELD and len(at) == 1
         }
 
     @property
@@ -102,11 +106,12 @@ def read_tables(
         if block and (file.source.header or is_header(block.headers)):
             tables.append(named_table(block, file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
-            tables += [
-                Table(file, grid, {"well": [0]}, dict(file.source.constants)) for grid in grids
-            ]
+            tables += [_grid_table(file, grid) for grid in grids]
         else:
             unread.append(sheet)
+    if needs.allows_grids and not tables:
+        tables = _unlabelled_maps(file, unread, report)
+        unread = [sheet for sheet in unread if all(t.block.sheet is not sheet for t in tables)]
     if not tables:
         raise InputError(
             *(Problem(_no_header(sheet, needs), sheet.file, code="no_header") for sheet in unread)
@@ -116,6 +121,29 @@ def read_tables(
     return tables
 
 
+def _grid_table(file: InputFile, block: Block) -> Table:
+    return Table(file, block, {"well": [0]}, dict(file.source.constants))
+
+
+def _unlabelled_maps(
+    file: InputFile, sheets: list[Sheet], report: Callable[[Problem], None]
+) -> list[Table]:
+    """Numbers alone are taken for a map only where the file is listed as one."""
+    blocks = [as_block(sheet, grid) for sheet, grid in find_unlabelled_maps(sheets)]
+    if file.kind != "plate_maps" and all(is_mostly_numbers([*b.cells(1)]) for b in blocks):
+        return []
+    if blocks:
+        wells = [record for record in blocks[0].records if record[-1] != GAP]
+        first, last = (wells[end].partition(GAP)[0] for end in (0, -1))
+        message = (
+            f"the grid has no labels, and is taken to run from {first} to {last}. "
+            "If it does not, add row letters and column numbers."
+        )
+        is_whole = first == "A01"
+        report(Problem(message, file.name, severity="info" if is_whole else "warning"))
+    return [_grid_table(file, block) for block in blocks]
+
+
 def _no_header(sheet: Sheet, needs: RequiredColumns) -> str:
     cells = [cell[:40] for cell in max(map(filled_cells, sheet.records[:5]), key=len)]
     wanted = min(needs.choices[0])
@@ -123,6 +151,7 @@ def _no_header(sheet: Sheet, needs: RequiredColumns) -> str:
         f"no header with {needs.wording}. It starts with: {listing(cells)}."
         f"{did_you_mean(wanted, cells)} Name the column in screen.yaml, as in "
         f"columns: {{{wanted}: THEIRS}}; with header: false, give its position."
+        + (" A grid needs row letters and column numbers." if needs.allows_grids else "")
     )
 
 
@@ -165,13 +194,16 @@ def name_columns(headers: list[str], file: InputFile, settings: Settings) -> dic
 
 
 def named_table(block: Block, file: InputFile, settings: Settings) -> Table:
+    block, units = without_unit_row(block)
     table = Table(file, block, {}, dict(file.source.constants))
     for name, positions in name_columns(block.headers, file, settings).items():
         if name.partition("__")[0] in OUR_COLUMNS and "__" in name:
             message = f"two columns are called {block.headers[positions[0]]}. Rename or remove one."
             raise InputError(Problem(message, block.sheet.file))
         table.columns[name] = positions
-    _read_usual_names(table, settings)
+    _read_usual_names(table, settings, units)
+    _take_units(table, units)
+    _take_fields(table, settings)
     _refuse_contradictions(table, settings)
     absent = [
         column
@@ -195,7 +227,7 @@ def place_column(table: Table, name: str, positions: list[int]) -> None:
         _place_unit(table, name)
 
 
-def _read_usual_names(table: Table, settings: Settings) -> None:
+def _read_usual_names(table: Table, settings: Settings, units: dict[int, str]) -> None:
     """A column that screen.yaml names for another purpose keeps its name."""
     spoken_for = {*settings.split_by, *settings.pool_over, *settings.scores.group_by}
     spoken_for |= {column_name(one.column or name) for name, one in settings.readouts.items()}
@@ -207,6 +239,9 @@ def _read_usual_names(table: Table, settings: Settings) -> None:
     meanings = {name: meaning for name in free if (meaning := usual_meaning(name))}
     for name in sorted(meanings, key=lambda name: (meanings[name].rank, "final" not in name)):
         meaning = meanings[name]
+        if meaning.column == "time_h" and not meaning.unit:
+            unit = units.get(table.columns[name][0], "").lower()
+            meaning = meaning._replace(unit=unit if unit in HOURS_PER else None)
         if "final" in name and (at := table.columns.get(meaning.column)):
             # Beside a final concentration, a plain one is the stock's.
             plain = column_name(table.block.headers[at[0]])
@@ -218,6 +253,39 @@ def _read_usual_names(table: Table, settings: Settings) -> None:
             _rename(table, name, meaning)
     for name in filter(BARE_UNIT.fullmatch, free):
         _place_unit(table, name)
+
+
+def _take_units(table: Table, units: dict[int, str]) -> None:
+    """From the row under the header, for the columns whose numbers are converted."""
+    for name, [position, *_] in table.columns.items():
+        if not (unit := units.get(position)):
+            continue
+        if name in ("dose", "dose_2", "dose_3", "time_h"):
+            of_unit = Meaning(0, name, None).unit_column
+            if not is_same_value(
+                of_unit, stated := table.constants.setdefault(of_unit, unit), unit
+            ):
+                message = (
+                    f"the row of units gives {table.block.headers[position]} in {unit}, but its "
+                    f"header or screen.yaml in {stated}. Correct one."
+                )
+                raise InputError(Problem(message, table.block.sheet.file))
+        elif unit.lower() in HOURS_PER and name in table.own_columns:
+            # It may yet prove to be the clock of a kinetic read.
+            table.block.headers[position] += f" ({unit})"
+
+
+def _take_fields(table: Table, settings: Settings) -> None:
+    """A raw table with a row per image has its images averaged, as an imager's export has."""
+    name = next((name for name in FIELD_SPELLINGS if name in table.own_columns), None)
+    if not name or table.file.kind != "raw" or name in (*settings.split_by, *settings.pool_over):
+        return
+    keys = table.columns.keys() & {"plate", "well", "row", "column", "readout", "time_h"}
+    of_well = [at for key in keys for at in table.columns[key]]
+    places = replace(table, columns={"well": of_well, "image": of_well + table.columns[name]})
+    is_each_once = len(places.cells("well")) < len(places.cells("image")) == len(table.block.lines)
+    if is_each_once and is_mostly_numbers([*table.cells(name)]):
+        table.columns[FIELD] = table.columns.pop(name)
 
 
 def _is_meant(table: Table, name: str, meaning: Meaning) -> bool:

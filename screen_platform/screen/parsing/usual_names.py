@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from screen_platform.common.units import HOURS_PER, UNIT_FIRST, is_concentration_unit
 
-DRUG = "(?:treatment|compound|cpd|cmpd|cmp|drug|agent|test_article|perturbagen)"
+DRUG = "(?:treatment|compound|cpd|cmpd|cmp|drug|agent|test_article|perturbagen|gnumber)"
 SLOT = "(?:_?([123])|_?([abc])(?=_|$|dose|conc))?"
 IN_THE_WELL = "(?:(?:final|assay|test|well|nominal)_?)*"
 DOSE = "(?:dose|dosage|concentration|concn|conc)"
