@@ -21,7 +21,11 @@ HEADINGS = [
     for pattern in (
         rb"object.?(n(o\b|umber)|id)",
         rb"image.?(number|id)",
-        rb"cell_id",
+        rb"cell(.id|: assigned)",
+        *(
+            name + rb'(.?(id|index|no|number))? *[",;\t\r\n]'
+            for name in (b"field", b"site", b"fov")
+        ),
     )
 ]
 COMPARTMENTS = [re.compile(name + rb"_[A-Z]") for name in (b"Cells", b"Nuclei", b"Cytoplasm")]
