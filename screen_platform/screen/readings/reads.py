@@ -121,7 +121,7 @@ def choose_reads(
             "or correct_barcode if they are different plates. "
             "If they are different times, give each its time_h."
         )
-        findings.add(Problem(message, plate=plate), status="waiting")
+        findings.add(Problem(message, plate=plate, code="second_read"), status="waiting")
     # Until then one read stands in, so that the plate's treatments show as not tested.
     is_other = pl.col("_is_other") | (
         pl.col("_is_open") & (pl.col("_file") != pl.col("_file").first().over(one_read))
