@@ -94,8 +94,8 @@ def decide(
         str,
         typer.Argument(
             help=(
-                "mask, exclude, accept, rotate, correct_barcode, choose_read, replace, "
-                "note or revoke."
+                "mask, exclude, accept, rotate, correct_barcode, choose_read, replace; for a "
+                "curve leave_out, put_back, fix, classify, approve, reject; note or revoke."
             )
         ),
     ],
@@ -113,7 +113,14 @@ def decide(
     ] = None,
     value: Annotated[
         str | None,
-        typer.Option(help="The right barcode, the repeat plate, or the id or action to revoke."),
+        typer.Option(
+            help='The right barcode, the repeat plate, what to fix ("hill=1"), the class, '
+            "or the id or action to revoke."
+        ),
+    ] = None,
+    curve: Annotated[str | None, typer.Option(help='Such as "Nutlin; cell_line=A549".')] = None,
+    point: Annotated[
+        str | None, typer.Option(help='Of the curve, such as "P07 B03" or "dose=0.1; replicate=2".')
     ] = None,
     read: Annotated[
         str | None, typer.Option(help="The raw file to choose, or whose barcode is wrong.")
@@ -138,6 +145,8 @@ def decide(
         by or getpass.getuser(),
         reason=reason,
         matching=matching,
+        curve=curve,
+        point=point,
     )
     raise typer.Exit(decide(Home.at(home), screen, decision, then_run=then_run))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from screen_platform.commands.console import console, plain
 from screen_platform.commands.lookup import find_screen
 from screen_platform.commands.run import run_screens
-from screen_platform.screen.decisions.log import record_decision
+from screen_platform.engine.curve_bench import record_any_decision
 from screen_platform.screen.decisions.rows import Decision
 from screen_platform.settings.file import FILE_NAME
 from screen_platform.warehouse.home import Home
@@ -23,6 +23,6 @@ def decide(home: Home, screen: str, decision: Decision, *, then_run: bool) -> in
         folder = store.folder()
     home.create()
     cache = store.cache if store.folder() == folder else None
-    decision = record_decision(folder, decision, store.decision_lock(), cache)
+    decision = record_any_decision(folder, decision, store.decision_lock(), cache)
     console.print(f"Recorded as {decision.id} in {plain(folder / 'decisions.csv')}.")
     return run_screens([folder], home) if then_run else 0

@@ -4,8 +4,8 @@ import dagster as dg
 from pydantic import Field
 
 from screen_platform.common.problems import InputError, did_you_mean
+from screen_platform.engine.curve_bench import record_any_decision
 from screen_platform.pipeline.resources import Platform
-from screen_platform.screen.decisions.log import record_decision
 from screen_platform.screen.decisions.rows import ACTIONS, Decision
 from screen_platform.warehouse.store import known_screens
 
@@ -28,7 +28,13 @@ class Proposal(dg.Config):
     )
     readout: str | None = Field(None, description="To mask or exclude one readout only.")
     value: str | None = Field(
-        None, description="The right barcode, the repeat plate, or the id to revoke."
+        None,
+        description="The right barcode, the repeat plate, the parameters to fix (hill=1), "
+        "the class, or the id to revoke.",
+    )
+    curve: str | None = Field(None, description="A curve, such as Nutlin; cell_line=A549.")
+    point: str | None = Field(
+        None, description="Its point, such as P07 B03, or dose=0.1; replicate=2."
     )
     read: str | None = Field(None, description="The raw file to choose, or whose barcode is wrong.")
 
@@ -43,7 +49,7 @@ def record(
         raise dg.Failure(f"There is no screen {config.screen}.{did_you_mean(config.screen, known)}")
     decision = Decision(**config.model_dump(exclude={"screen"}))
     try:
-        decision = record_decision(store.folder(), decision, store.decision_lock(), store.cache)
+        decision = record_any_decision(store.folder(), decision, store.decision_lock(), store.cache)
     except InputError as error:
         raise dg.Failure(str(error)) from None
     context.log.info(f"Recorded as {decision.id}. The sensor will now run the screen.")

@@ -6,6 +6,7 @@ FRAMES = {
     "wells": "The readings to analyse, with their description and masks.",
     "untested_wells": "Sample wells that were not read, or whose plate is not analysed.",
     "decision_rows": "The rows of decisions.csv.",
+    "curve_decision_rows": "Those of them that are about curves and stand, if there are any.",
     # Calculated readouts
     "calculation_rows": "How each calculated readout came about.",
     "reduction_rows": "Each well's kinetic trace, and what it was reduced to.",

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from screen_platform.common.problems import InputError, Problem
+from screen_platform.screen.decisions.curves import standing_on_curves
 from screen_platform.screen.files.inventory import (
     WITHOUT_PLATES,
     Lineage,
@@ -79,7 +80,7 @@ def _load(
     frames = _other_screens(lineage, of_kind["other_screens"])
     for kind in FURTHER_KINDS:
         if of_kind[kind]:
-            frames |= _read_further(kind, of_kind, settings, findings)
+            frames |= _read_further(kind, of_kind, settings, findings, options)
     plates: Statuses = {}
     if of_kind["raw"] or not any(of_kind[kind] for kind in WITHOUT_PLATES):
         plates, of_plates = load_plates(of_kind, settings, findings, options)
@@ -88,6 +89,9 @@ def _load(
         frames |= structures_of_responses(
             frames["response_rows"], of_kind["annotations"], settings, findings, options.cache
         )
+    decisions = frames.get("decision_rows")
+    if decisions is not None and (on_curves := standing_on_curves(decisions, settings)).height:
+        frames["curve_decision_rows"] = on_curves
     # To exclude a broken plate is one way of dealing with it.
     excluded = {plate for plate, (status, _) in plates.items() if status == "excluded"}
     problems = [
@@ -117,12 +121,17 @@ def _other_screens(lineage: Lineage, files: list[InputFile]) -> Frames:
 
 
 def _read_further(
-    kind: str, of_kind: dict[str, list[InputFile]], settings: Settings, findings: Findings
+    kind: str,
+    of_kind: dict[str, list[InputFile]],
+    settings: Settings,
+    findings: Findings,
+    options: LoadOptions,
 ) -> Frames:
     """An unusable file stops only the analyses that need it."""
     reader = import_module(f"screen_platform.screen.{FURTHER_KINDS[kind]}")
+    proposals = {"proposed": options.proposed} if kind == "responses" else {}
     try:
-        return reader.read_frames(of_kind, settings, findings)
+        return reader.read_frames(of_kind, settings, findings, **proposals)
     except InputError as error:
         findings.problems += error.problems
         return {}

@@ -2,11 +2,16 @@
 
 from screen_platform.analysis.dose_response import CLASSES
 from screen_platform.analysis.dose_response.curves import CURVE
+from screen_platform.analysis.dose_response.decisions.names import FITS
+from screen_platform.analysis.dose_response.decisions.rulings import OUTCOMES, SAID
+from screen_platform.analysis.dose_response.doubts import DOUBTS
+from screen_platform.analysis.dose_response.overruling import REJECTED, REVIEWS
 from screen_platform.analysis.dose_response.scales import SCALES
 from screen_platform.analysis.dose_response.terms import OF_POSITIVE
 from screen_platform.analysis.fitting.status import STATUSES
 from screen_platform.analysis.plates.assays import ASSAYS
 from screen_platform.tables import columns as shared
+from screen_platform.tables import records
 from screen_platform.tables.columns import Columns, boolean, count, number, table, text
 
 IS_ENDPOINT = {
@@ -83,9 +88,10 @@ ONE_CURVE = shared.CONTEXT | {
 FAILED_PLATES = {"failed_plates": text("Plates that failed QC, whose wells were left out.")}
 FIT = {
     "status": text(
-        "ok; failed QC if a failed plate cost the curve its potency; else undefined; see reason.",
+        "ok; failed QC if a failed plate cost the curve its potency; rejected by a person; "
+        "else undefined; see reason.",
         required=True,
-        values=STATUSES,
+        values=[*STATUSES, REJECTED],
     ),
     "fit": text(
         "sigmoid, flat, or none where reason says why. For counts and GR it is the F-test of the "
@@ -127,7 +133,8 @@ EVIDENCE = {
     "n_doses": count("Doses with a usable well."),
     "n_wells": count("Usable wells."),
     "n_bounded": count("Those of them that are bounds."),
-    "n_excluded": count("Wells left out; dose_points says why."),
+    "n_excluded": count("Wells left out; dose_points or a decision says why."),
+    "n_left_out": count("Those of them that a decision on the curve leaves out.", required=False),
     "n_set_aside": count("Usable wells that the fit omits as outliers.", required=False),
     "outlier_plate": text("Plate of the outlying well."),
     "outlier_well": text("The well that lies farthest from the curve through the others."),
@@ -135,7 +142,25 @@ EVIDENCE = {
     **FAILED_PLATES,
     "flags": text("What to know before trusting the curve, separated by semicolons."),
     "reason": text("Why the fit, the potency or a parameter is null."),
-} | IS_ENDPOINT
+    **IS_ENDPOINT,
+    "doubts": text(f"Why a person should look at it: any of {', '.join(DOUBTS)}."),
+    "needs_review": boolean(
+        "It has doubts, is of the endpoint and is not reviewed; or its approval has lapsed.",
+        required=False,
+    ),
+    "review": text(
+        "approved; rejected; or lapsed, if its data or its fit have changed since its approval.",
+        values=REVIEWS,
+    ),
+    "reviewed_by": text("Who approved or rejected it."),
+    "reviewed_at": text("When, as typed."),
+    "review_reason": text("Why."),
+    "fixed": text("The parameters that a decision fixes, such as hill=1."),
+    "automatic_class": text(
+        "Where a decision overrules curve_class: the class that it has without decisions.",
+        values=list(CLASSES),
+    ),
+}
 
 
 def _potency(name: str, level: str) -> Columns:
@@ -266,7 +291,7 @@ STATIC_TOXIC_METRICS = table(
 
 SET_ASIDE_WELLS = table(
     "set_aside_wells",
-    "One row per well that a dose-response or GR curve omits as an outlier.",
+    "One row per well that a dose-response or GR curve omits, as an outlier or by a decision.",
     ONE_CURVE
     | {
         "dose": shared.TREATMENT["dose"],
@@ -276,10 +301,30 @@ SET_ASIDE_WELLS = table(
         "fitted": text(
             "The column of dose_points whose curve omits it.",
             required=True,
-            values=["response", "gr"],
+            values=FITS,
         ),
         "response": number("Its value in that column.", required=True),
+        "decision": text("The id of the decision that leaves it out; null for an outlier."),
     },
+)
+
+CURVE_DECISIONS = table(
+    "curve_decisions",
+    "One row per decision on a curve that is not revoked: the curve that it is about, and whether "
+    "it holds.",
+    ONE_CURVE
+    | {
+        "treatment": text("The drug. Null, as are the other keys, if no one curve has that name."),
+        "readout": text("What was measured, such as cell_count."),
+        "fit": text("The fit that it is about; null for every fit of the curve.", values=FITS),
+        "outcome": text(
+            "standing; superseded by later ones; lapsed, for an approval; or not followed.",
+            required=True,
+            values=OUTCOMES,
+        ),
+        "mistake": text("Why it is not followed."),
+    }
+    | {name: records.DECISIONS.columns[name] for name in (*SAID, "line")},
 )
 
 WITHHELD_POTENCIES = table(

@@ -54,8 +54,13 @@ DECISIONS = table(
         "well": text("Its wells, as typed; null for all."),
         "readout": text("The readout; null for all."),
         "matching": text("What its wells hold, such as lot=L2. Without a plate, on every plate."),
+        "curve": text("The curve decided on, such as Nutlin; cell_line=A549."),
+        "point": text("Its point, such as P07 B03, or dose=0.1; replicate=2."),
         "action": text("What was decided, such as mask or exclude.", required=True),
-        "value": text("The right barcode, the repeat plate, or what is revoked."),
+        "value": text(
+            "The right barcode, the repeat plate, what is revoked, the fixed parameters, the "
+            "class, or the seal of the data that were approved."
+        ),
         "read": text("The raw file that is chosen or corrected."),
         "by": text("Who decided."),
         "date": text("When, as typed."),

@@ -5,6 +5,8 @@ from screen_platform.analysis.dose_response.flags import FLAGS
 from screen_platform.analysis.dose_response.metrics import (
     dose_response_metrics,
     gr_metrics,
+    growth_fits,
+    response_fits,
     set_aside_wells,
     static_toxic_metrics,
     withheld_potencies,
@@ -22,6 +24,8 @@ __all__ = [
     "dose_response_metrics",
     "endpoint_reads",
     "gr_metrics",
+    "growth_fits",
+    "response_fits",
     "set_aside_wells",
     "static_toxic_metrics",
     "withheld_potencies",

@@ -63,9 +63,10 @@ def _is_tested(series: DoseSeries, log_dose: Floats) -> Bools:
 
 
 def without_needless_refits(
-    refits: pl.DataFrame, series: DoseSeries, held: Sigmoids, rules: Rules
+    refits: pl.DataFrame, series: DoseSeries, held: Sigmoids, rules: Rules, is_decided: Bools
 ) -> pl.DataFrame:
-    """The refits that show what the fits from the vehicle, `held`, cannot."""
+    """The refits that show what the fits from the vehicle, `held`, cannot, and those that a
+    person has decided on."""
     rss, is_found = refits["rss"].to_numpy(), _is_tested(series, refits["x50"].log().to_numpy())
     refits = refits.with_columns(_r2=1 - rss / (series.total_squares() + 1e-300))
     mends_potency = pl.lit(pl.Series(misses_potency(series, held, rss, rules) & is_found))
@@ -77,7 +78,7 @@ def without_needless_refits(
     # A GR50 is compared with published ones, so there a second phase displaces no good fit.
     has_clear_phase = has_two & (left < LEFT_BY_CLEAR_PHASE) & (not rules.is_growth)
     is_better = (left < LEFT_BY_REFIT) & (mends_potency | has_clear_phase | (is_poor & is_off))
-    is_needed = (mends_potency & is_plain) | (is_sure & is_better)
+    is_needed = (mends_potency & is_plain) | (is_sure & is_better) | pl.lit(pl.Series(is_decided))
     return refits.filter(is_needed).drop("_r2").with_columns(is_active=True)
 
 

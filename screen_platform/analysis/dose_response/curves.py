@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from screen_platform.analysis.dose_response import classes, diagnostics, potency
+from screen_platform.analysis.dose_response import classes, diagnostics, overruling, potency
 from screen_platform.analysis.dose_response.estimates import Batch, estimates
 from screen_platform.analysis.dose_response.flags import FLAGS, with_flags
+from screen_platform.analysis.dose_response.peers import SHARED_BY, Pool
 from screen_platform.analysis.dose_response.potency import HALF
-from screen_platform.analysis.dose_response.rules import LIMIT_COLUMNS, Rules, with_limits
+from screen_platform.analysis.dose_response.rules import LIMIT_COLUMNS, STATED, Rules, with_limits
 from screen_platform.analysis.dose_response.series import DoseSeries
 from screen_platform.analysis.fitting.frames import (
+    Schema,
     columns,
     conform,
     first_reason,
@@ -25,6 +27,14 @@ from screen_platform.analysis.keys import CONTEXT
 
 CURVE = [*CONTEXT, "treatment", "dose_unit"]
 MIN_DOSES_TO_FIT = 3
+IS_SINGLE_AGENT = pl.col("treatment").is_not_null() & pl.col("treatment_2").is_null()
+OF_REFITS: Schema = {
+    **{f"fixed_{name}": pl.Float64 for name in STATED},
+    "stated_class": pl.String,
+    "n_phases": pl.Int64,
+}
+"""What people have decided about a curve's fit."""
+LEFT_OUT = "left out by a decision"
 
 _SUMMARIES = ("y_top", "y_max", "area")
 _DRAWN = "fit_baseline fit_plateau fit_midpoint fit_slope fit_height_2 fit_midpoint_2 fit_slope_2"
@@ -74,6 +84,7 @@ def describe_curves(
     response: pl.Expr,
     rules: Rules,
     design: Mapping[str, pl.Expr],
+    pool: Pool,
     *,
     reason: pl.Expr,
     failed_plate: pl.Expr,
@@ -87,19 +98,24 @@ def describe_curves(
     a curve's points to the columns of `falling_from_vehicle`, and to any that are handed back.
     A well is left out where `failed_plate` names a plate that it rests on. A curve takes each of
     `point_flags` that holds for any of its usable wells.
+
+    Each of the `points` has a number, `point`. Those of refits, whose `pool` is closed, also have
+    `is_left_out`, `is_put_back` and the columns `OF_REFITS`.
     """
     point_flags = {"on_failed_plate": pl.col("qc_verdict") == "fail", **(point_flags or {})}
-    is_single_agent = pl.col("treatment").is_not_null() & pl.col("treatment_2").is_null()
+    decided = {name: pl.lit(None, dtype) for name, dtype in OF_REFITS.items()}
+    screen, is_put_back = pl.struct(SHARED_BY).rank("dense").cast(pl.Int64), pl.lit(False)
+    if pool.is_closed:
+        decided = {name: pl.col(name).first() for name in OF_REFITS}
+        screen, is_put_back = pl.int_range(pl.len()), pl.col("is_put_back")
+        response = pl.when(~pl.col("is_left_out")).then(response)
+        reason = pl.when("is_left_out").then(pl.lit(LEFT_OUT)).otherwise(reason)
     response = pl.when(failed_plate.is_null()).then(response)
-    points = (
-        points.with_row_index("point")
-        .filter(is_single_agent)
-        .with_columns(
-            _response=response,
-            _reason=reason,
-            _failed_plate=failed_plate,
-            **{name: holds & response.is_not_null() for name, holds in point_flags.items()},
-        )
+    points = points.filter(IS_SINGLE_AGENT).with_columns(
+        _response=response,
+        _reason=reason,
+        _failed_plate=failed_plate,
+        **{name: holds & response.is_not_null() for name, holds in point_flags.items()},
     )
     curves = (
         points.with_row_index("row")
@@ -111,12 +127,13 @@ def describe_curves(
             reason=pl.col("_reason").drop_nulls().unique().sort(),
             n_excluded=pl.col("_response").null_count(),
             **design,
+            **decided,
         )
         .sort(CURVE)
         .with_columns(
             pl.col("reason").list.join("; "),
             curve_id=pl.int_range(pl.len()),
-            screen_id=pl.struct("readout", "time_h").rank("dense").cast(pl.Int64),
+            screen_id=screen,
         )
         .pipe(with_limits, limits)
     )
@@ -130,6 +147,7 @@ def describe_curves(
         "well",
         response="_response",
         failed_plate="_failed_plate",
+        is_put_back=is_put_back,
         side=pl.col("bound").replace_strict({"<": -1, ">": 1}, default=0, return_dtype=pl.Int64),
         **dict(zip(("vehicle_se", "positive_se"), control_errors, strict=True)),
     ).with_columns(ids)
@@ -142,7 +160,7 @@ def describe_curves(
         outlier_row="row", outlier_plate="plate", outlier_well="well", outlier_dose="dose"
     )
     failed = unusable.group_by("curve_id").agg(failed_plates=names_once(pl.col("failed_plate")))
-    statistics, aside = _statistics(usable, curves.drop("row"), rules)
+    statistics, aside = _statistics(usable, curves.drop("row"), rules, pool)
     curves = (
         curves.join(statistics, on="curve_id", how="left")
         .join(outliers, on="outlier_row", how="left")
@@ -153,10 +171,12 @@ def describe_curves(
         .pipe(potency.with_lost_doses, unusable.join(usable, on=["curve_id", "dose"], how="anti"))
         .pipe(potency.with_fit, rules.p_cutoff)
         .pipe(classes.with_calls, rules)
+        .pipe(overruling.with_stated_activity)
         .pipe(potency.with_potency)
         .pipe(potency.with_parameters)
         .pipe(classes.with_classes)
         .pipe(potency.with_status)
+        .pipe(overruling.with_stated_class)
         .pipe(with_flags, [name for name in point_flags if name in FLAGS])
     )
     is_curve, has_two = pl.col("is_curve"), pl.col("fit_height_2") != 0
@@ -170,7 +190,7 @@ def describe_curves(
 
 
 def _statistics(
-    usable: pl.DataFrame, design: pl.DataFrame, rules: Rules
+    usable: pl.DataFrame, design: pl.DataFrame, rules: Rules, pool: Pool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """By `curve_id`: the figures, and a list of the points that are `set_aside`."""
     statistics, aside = pl.DataFrame(schema=_STATISTICS), usable.clear()
@@ -180,7 +200,7 @@ def _statistics(
         design = design[series.curve_id[series.wells.first]]
         statistics, goes_up = _observed(series, design), np.zeros(design.height, bool)
         if (is_fitted := series.doses.size >= MIN_DOSES_TO_FIT).any():
-            fitted = estimates(Batch(series, usable, design).where(is_fitted), rules)
+            fitted = estimates(Batch(series, usable, design, pool).where(is_fitted), rules)
             statistics = statistics.join(fitted, on="curve_id", how="left", maintain_order="left")
             aside = usable[fitted["set_aside_rows"].drop_nulls().explode().drop_nulls()]
             rises = (statistics["fit_plateau"] > statistics["fit_baseline"]).fill_null(False)

@@ -21,6 +21,7 @@ from screen_platform.analysis.dose_response.noise import (
     own_noise,
     rough_noise,
 )
+from screen_platform.analysis.dose_response.peers import Peers, Pool
 from screen_platform.analysis.dose_response.potency import HALF
 from screen_platform.analysis.dose_response.rules import LIMIT_COLUMNS, Rules
 from screen_platform.analysis.dose_response.series import DoseSeries
@@ -42,9 +43,12 @@ WELLS_AT_ONCE = 200_000
 class Batch:
     series: DoseSeries
     wells: pl.DataFrame
-    """For each well of `series`: its `row`, `plate_id`, `vehicle_se` and `positive_se`."""
+    """For each well of `series`: its `row`, `plate_id`, `is_put_back` and controls' errors."""
     design: pl.DataFrame
-    """For each curve: its vehicle, limits and `screen_id`."""
+    """For each curve: its vehicle, limits, `n_phases` and `screen_id`."""
+    pool: Pool
+    stage: str = ""
+    """Curves pool their estimates only with those that are fitted in the same way."""
 
     def where(self, is_chosen: Bools) -> Self:
         is_kept = is_chosen[self.series.wells.owner]
@@ -53,7 +57,7 @@ class Batch:
             self.wells.filter(is_kept),
             self.design.filter(is_chosen),
         )
-        return type(self)(*parts)
+        return type(self)(*parts, self.pool, self.stage)
 
     def __getitem__(self, name: str) -> Floats:
         return self.design[name].cast(pl.Float64).to_numpy()
@@ -62,10 +66,17 @@ class Batch:
     def screen(self) -> Ints:
         return self.design["screen_id"].to_numpy()
 
+    @property
+    def peers(self) -> Peers:
+        return Peers(self.screen, self.design, self.pool, self.stage)
+
     def trials(self, vehicle_weight: Floats | float) -> Trials:
         stated = np.stack([self[name] for name in LIMIT_COLUMNS]).reshape(4, 2, -1)
         weight = np.where(np.isnan(self["vehicle"]), 0.0, vehicle_weight)
-        return Trials.of(self.series, self["vehicle"], weight, stated, self["full_effect"])
+        is_put_back = self.wells["is_put_back"].to_numpy()
+        return Trials.of(
+            self.series, self["vehicle"], weight, stated, self["full_effect"], is_put_back
+        )
 
     def of_wells(self, name: str, missing: int) -> np.ndarray:
         """Laid out as in `Trials`."""
@@ -77,7 +88,7 @@ def estimates(batch: Batch, rules: Rules) -> pl.DataFrame:
     """One row for each curve of `batch`, all of which have three doses or more."""
     is_free, part = batch.design["is_free"].to_numpy(), _parts(batch)
     frames = [
-        fit(batch.where(chosen), rules)
+        fit(replace(batch.where(chosen), stage=fit.__name__), rules)
         for number in np.unique(part)
         for fit, of_kind in ((_from_the_vehicle, ~is_free), (_with_four_parameters, is_free))
         if (chosen := of_kind & (part == number)).any()
@@ -98,7 +109,8 @@ def _from_the_vehicle(batch: Batch, rules: Rules) -> pl.DataFrame:
     series, floor = batch.series, rules.floor
     best = series.fit(floor)
     outliers = diagnostics.outlying_wells(series, best, floor)
-    decisive = outliers if rules.sets_aside else np.full_like(outliers, -1)
+    may_go = ~batch.wells["is_put_back"].to_numpy()[outliers] & rules.sets_aside
+    decisive = np.where(may_go, outliers, -1)
     sigmoids, is_kept = diagnostics.without_decisive_outliers(series, best, decisive, floor, HALF)
     fits, trials = Phases.of(sigmoids), batch.trials(0.0)
     trials.stated[:2] = np.array([[1.0, 1.0], [floor, 1.0]])[..., None]
@@ -114,7 +126,8 @@ def _from_the_vehicle(batch: Batch, rules: Rules) -> pl.DataFrame:
         )
     )
     held = held.with_columns(is_refitted=False, is_constrained=False)
-    if not (is_doubted := _disagrees(batch, trials, fits, best.rss, rules)).any():
+    is_doubted = _disagrees(batch, trials, fits, best.rss, rules) | (batch["n_phases"] == 2)
+    if not is_doubted.any():
         return held
     doubted = batch.where(is_doubted)
     doses, mean = doubted.series.doses, doubted.series.mean
@@ -124,11 +137,13 @@ def _from_the_vehicle(batch: Batch, rules: Rules) -> pl.DataFrame:
         end_low=pl.lit(floor, pl.Float64),
         n_vehicle=pl.Series(np.where(begins_above & (mean[doses.last] < 1), 0.0, VEHICLE_WELLS)),
     )
-    refits = _chosen(replace(doubted, design=design), rules).with_columns(is_refitted=True)
-    refits = refits.with_columns(rss=best.rss[is_doubted])
+    refits = _chosen(replace(doubted, design=design, stage="refit"), rules)
+    refits = refits.with_columns(rss=best.rss[is_doubted], is_refitted=True)
     hinted = refits.filter(pl.col("fit_height_2") != 0, "is_active")["curve_id"].implode()
     held = held.with_columns(hints_at_phase=pl.col("curve_id").is_in(hinted))
-    refits = without_needless_refits(refits, doubted.series, fits[is_doubted], rules)
+    refits = without_needless_refits(
+        refits, doubted.series, fits[is_doubted], rules, doubted["n_phases"] == 2
+    )
     kept = held.join(refits, on="curve_id", how="anti")
     return pl.concat([kept, refits], how="diagonal_relaxed")
 
@@ -138,8 +153,8 @@ def _disagrees(batch: Batch, trials: Trials, fits: Phases, rss: Floats, rules: R
     series = batch.series
     doses, level = series.doses, fits[series.doses.owner].at(series.mean_log_dose)
     n_wells, total = series.wells.size, series.total_squares()
-    is_poor, sd = rss > (1 - WELL_FITTED) * total, rough_noise(trials, fits, batch.screen)
-    sd[np.bincount(batch.screen)[batch.screen] < ENOUGH_CURVES] = 0.0  # they may be all misfit
+    is_poor, sd = rss > (1 - WELL_FITTED) * total, rough_noise(trials, fits, batch.peers)
+    sd[batch.peers.count() < ENOUGH_CURVES] = 0.0  # they may be all misfit
     is_exact = ~(series.may_be_lower | series.may_be_higher)
     farthest = doses.max(np.where(is_exact, np.abs(series.mean - level), 0.0))
     # A second step hides in a shallow sigmoid, which stays near every dose.
@@ -182,9 +197,9 @@ def _chosen(batch: Batch, rules: Rules) -> pl.DataFrame:
     from scipy.special import fdtrc  # slow to import
 
     whole = batch.trials(np.fmin(batch["n_vehicle"], VEHICLE_WELLS))
-    choice = choose_models(whole, batch.screen, outliers=rules.sets_aside)
+    choice = choose_models(whole, batch.peers, batch["n_phases"], outliers=rules.sets_aside)
     trials, fits, noise = choice.trials, choice.fits, choice.noise
-    within, between = baseline_noise(whole, noise, batch.screen)
+    within, between = baseline_noise(whole, noise, batch.peers)
     wells, misses = trials.wells, trials.misses(fits)
     mean = wells.sum(trials.weight * trials.response) / wells.sum(trials.weight)
     total = wells.sum(trials.weight * (trials.response - mean[wells.owner]) ** 2)
@@ -225,7 +240,7 @@ def _described(
         batch.of_wells("plate_id", -1),
         *(batch.of_wells(f"{c}_se", 0) for c in ("vehicle", "positive")),
     )
-    errors = Errors(trials.binding(fits), fits, noise, plates, batch.screen)
+    errors = Errors(trials.binding(fits), fits, noise, plates, batch.peers)
     log_dose, _, weight = trials.by_dose
     level, lowest, top = trials.levels(fits), trials.lowest, trials.top
     # Without a vehicle, nothing is known of the response below the lowest dose.

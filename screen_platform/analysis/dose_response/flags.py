@@ -9,7 +9,7 @@ ENOUGH_DOSES = 5
 
 FLAGS = {
     "too_few_doses": "Fewer than five doses have a usable well.",
-    "wells_excluded": "Some wells are left out; dose_points says why.",
+    "wells_excluded": "Some wells are left out; dose_points or a decision says why.",
     "failed_plate": "Some wells are on a plate that failed QC. They count only if it was accepted.",
     "bounded": "Some readings are beyond the instrument's range, and count as bounds.",
     "hill_at_limit": "The slope is at a limit, so the data do not determine it.",
@@ -26,6 +26,11 @@ FLAGS = {
     "slow_growth": "The controls doubled less than once, which magnifies noise in GR.",
     "late_baseline": "The first read was over 6 h after treatment; GR covers the time since.",
     "below_blank": "A negative signal was taken as no cells, so its GR is -1.",
+    "points_left_out": "A person has left some wells out of the fit.",
+    "points_put_back": "A person has decided that some wells are no outliers.",
+    "parameter_fixed": "A person has fixed a parameter, which is therefore no estimate.",
+    "class_overruled": "The class is a person's decision.",
+    "approval_lapsed": "The curve was approved, and its data or its fit have changed since.",
 }
 
 

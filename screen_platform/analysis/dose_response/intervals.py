@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from screen_platform.analysis.dose_response.noise import Noise
+from screen_platform.analysis.dose_response.peers import Peers
 from screen_platform.analysis.dose_response.trials import Bools, Trials
 from screen_platform.analysis.fitting import EC50_REACH, Floats, Ints, Segments
 from screen_platform.analysis.fitting.errors import t_quantile
@@ -38,7 +39,7 @@ class Errors:
     fits: Phases
     noise: Noise
     plates: Plates
-    screen: Ints
+    peers: Peers
 
     @cached_property
     def freedom(self) -> Floats:
@@ -72,7 +73,7 @@ class Errors:
         there = self.fits.gradient(log_dose)
         with np.errstate(divide="ignore", invalid="ignore"):
             change = there[: len(gradient)] / (there[2] + there[5])
-            error, freedom = self._of((covariance * change).sum(axis=1))
+            error, freedom = self._of("potency", (covariance * change).sum(axis=1))
         half_width = t_quantile(np.round(freedom), TAIL) * error
         return log_dose - half_width, log_dose + half_width
 
@@ -85,7 +86,7 @@ class Errors:
         constraints, which therefore narrow no interval. Without `best`, and for two phases, they
         are symmetrical.
         """
-        error, freedom = self._of(self.linearised[1][2])
+        error, freedom = self._of("midpoint", self.linearised[1][2])
         half_width = t_quantile(np.round(freedom), TAIL) * error
         low, high = self.fits.log_ec50 - half_width, self.fits.log_ec50 + half_width
         low[low < self.trials.lowest - EC50_REACH] = np.nan
@@ -103,7 +104,7 @@ class Errors:
             )
         return np.minimum(low, self.fits.log_ec50), np.maximum(high, self.fits.log_ec50), error
 
-    def _of(self, direction: Floats) -> tuple[Floats, Floats]:
+    def _of(self, name: str, direction: Floats) -> tuple[Floats, Floats]:
         """The error, and its freedom, of an estimate that each well moves along `direction`."""
         trials, wells = self.trials, self.trials.wells
         by_dose = sum(
@@ -131,7 +132,7 @@ class Errors:
             for shift in (self.plates.vehicle_se * (1 - share), self.plates.positive_se * share)
         )
         disagreement = curves.sum(plates.sum((pull * self.misses)[order]) ** 2)
-        shrink, between, known_by = self._between_plates(variance, disagreement)
+        shrink, between, known_by = self._between_plates(name, variance, disagreement)
         total = shrink * variance + np.maximum(between, of_controls)
         with np.errstate(divide="ignore", invalid="ignore"):
             # Satterthwaite's degrees of freedom.
@@ -147,11 +148,11 @@ class Errors:
         plates = Segments.of(owner[order], plate[order])
         return order, plates, Segments.of(owner[order][plates.first])
 
-    def _between_plates(self, variance: Floats, disagreement: Floats) -> tuple[Floats, ...]:
+    def _between_plates(
+        self, name: str, variance: Floats, disagreement: Floats
+    ) -> tuple[Floats, ...]:
         """From the screen's curves that are repeated on several plates: a factor where those agree
         better than their wells suggest, a variance where they agree worse, and its freedom."""
-        from scipy.special import chdtri  # slow to import
-
         order, plates, curves = self._by_plate
         dose = self.trials.replicates.owner[order]
         n_doses = plates.sum(
@@ -163,17 +164,25 @@ class Errors:
             is_repeated & (span**2 > 9 * self.scale * self.noise.usual_sd**2) & (variance > 0)
         )
         shrink, between, known_by = np.ones(len(span)), np.zeros(len(span)), np.ones(len(span))
-        for screen in np.unique(self.screen[is_telling]):
-            telling, taking = (each & (self.screen == screen) for each in (is_telling, is_repeated))
-            size, own = curves.size[telling], variance[telling]
-            seen, freedom = disagreement[telling] * size / (size - 1), (size - 1).sum()
-            ratio = ((size - 1) * seen / own).sum()
-            if ratio > chdtri(freedom, 0.05):
-                of_plate = np.median(own * size)
-                for _ in range(4):
-                    weight = (size - 1) / (own * size + of_plate) ** 2
-                    of_plate = max(np.average((seen - own) * size, weights=weight), 0.0)
-                between[taking], known_by[taking] = of_plate / curves.size[taking], freedom
-            elif freedom >= ENOUGH_FREEDOM and ratio < chdtri(freedom, 0.95):
-                shrink[taking] = ratio / freedom
+        for members in self.peers:
+            telling, taking = members & is_telling, members & is_repeated
+            own = _plate_effect(curves.size[telling], variance[telling], disagreement[telling])
+            shrink[taking], of_plate, known_by[taking] = self.peers.agreed(name, members, own)
+            between[taking] = of_plate / curves.size[taking]
         return shrink, between, known_by
+
+
+def _plate_effect(size: Ints, own: Floats, disagreement: Floats) -> tuple[float, float, float]:
+    """The factor, the variance of one plate and its freedom, from curves on `size` plates."""
+    from scipy.special import chdtri  # slow to import
+
+    seen, freedom = disagreement * size / (size - 1), (size - 1).sum()
+    ratio = ((size - 1) * seen / own).sum()
+    if freedom and ratio > chdtri(freedom, 0.05):
+        of_plate = np.median(own * size)
+        for _ in range(4):
+            weight = (size - 1) / (own * size + of_plate) ** 2
+            of_plate = max(np.average((seen - own) * size, weights=weight), 0.0)
+        return 1.0, of_plate, freedom
+    agrees_better = freedom >= ENOUGH_FREEDOM and ratio < chdtri(freedom, 0.95)
+    return ratio / freedom if agrees_better else 1.0, 0.0, 1.0

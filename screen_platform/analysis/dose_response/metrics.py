@@ -9,9 +9,13 @@ import polars as pl
 from screen_platform.analysis.dose_response.controls import LATE_READ
 from screen_platform.analysis.dose_response.curves import (
     CURVE,
+    OF_REFITS,
     describe_curves,
     falling_from_vehicle,
 )
+from screen_platform.analysis.dose_response.fits import NO_RULINGS, Fits
+from screen_platform.analysis.dose_response.overruling import REJECTED
+from screen_platform.analysis.dose_response.peers import Pool
 from screen_platform.analysis.dose_response.rules import SET_ASIDE, STATED, Rules
 from screen_platform.analysis.dose_response.terms import (
     design_of_assays,
@@ -58,61 +62,85 @@ _GR_NAMES = {
 
 
 def dose_response_metrics(
+    points: pl.DataFrame, rulings: pl.DataFrame | None = None, **settings: Any
+) -> pl.DataFrame:
+    """Potency, efficacy and class. `set_aside` lists the rows of `points` that a fit omits."""
+    return response_fits(points, **settings).table(rulings)
+
+
+def response_fits(
     points: pl.DataFrame,
     *,
     cap: bool = False,
     curves: Sequence[Mapping[str, Any]] = (),
     **settings: Any,
-) -> pl.DataFrame:
-    """Potency, efficacy and class, fitted to the `response` of `dose_points`.
+) -> Fits:
+    """Of the `response` of `dose_points`.
 
     `settings` are the fields of `Rules`, and limits for every curve; `curves` has limits for
-    some. `cap` clips relative counts at 1. `set_aside` lists the rows of `points` that a fit omits.
+    some. `cap` clips relative counts at 1.
     """
     limits = {name: settings.pop(name, None) for name in STATED}
     points = with_fitted_scale(points, cap=cap)
-    described = describe_curves(
-        points,
-        pl.col("_fitted"),
-        Rules(**settings),
-        design_of_assays(points),
-        reason=pl.col("reason"),
-        failed_plate=_OWN_PLATE,
-        limits=[limits, *curves],
-        control_errors=[
-            pl.col(f"{name}_se") / pl.col("_unit").abs() for name in ("vehicle", "positive")
-        ],
-    )
-    return in_own_terms(described).rename({**_RELATIVE_NAMES, "relation": "ic50_relation"})
+    design = design_of_assays(points)
+
+    def describe(some: pl.DataFrame, pool: Pool) -> pl.DataFrame:
+        return describe_curves(
+            some,
+            pl.col("_fitted"),
+            Rules(**settings),
+            design,
+            pool,
+            reason=pl.col("reason"),
+            failed_plate=_OWN_PLATE,
+            limits=[limits, *curves],
+            control_errors=[
+                pl.col(f"{name}_se") / pl.col("_unit").abs() for name in ("vehicle", "positive")
+            ],
+        )
+
+    names = {**_RELATIVE_NAMES, "relation": "ic50_relation"}
+    return Fits(points, describe, lambda described: in_own_terms(described).rename(names))
 
 
 def gr_metrics(
-    points: pl.DataFrame, *, p_cutoff: float = 0.05, cap: bool = False, outliers: str = SET_ASIDE
+    points: pl.DataFrame, rulings: pl.DataFrame | None = None, **settings: Any
 ) -> pl.DataFrame:
     """GR50 and its relatives. A curve without GR values has `fit` "none" and a `reason`."""
+    return growth_fits(points, **settings).table(rulings)
+
+
+def growth_fits(
+    points: pl.DataFrame, *, p_cutoff: float = 0.05, cap: bool = False, outliers: str = SET_ASIDE
+) -> Fits:
     response = pl.col("gr").clip(None, 1.0) if cap else pl.col("gr")
     rules = Rules(p_cutoff, outliers=outliers, floor=-1, is_growth=True)
-    curves = _growth_curves(points, response, pl.col("gr_reason"), _GROWTH_PLATE, rules)
-    baselines = (
-        points.filter(pl.col("treatment_2").is_null())
-        .group_by(CURVE)
-        .agg(
-            pl.col("control_doublings").filter(~pl.col("is_failed")).median(),
-            names_once(pl.col("gr_baseline")),
-        )
-    )
-    return curves.join(baselines, on=CURVE, how="left", nulls_equal=True, maintain_order="left")
+    design = falling_from_vehicle(rules.floor) | {
+        "control_doublings": pl.col("control_doublings").filter(~pl.col("is_failed")).median(),
+        "gr_baseline": names_once(pl.col("gr_baseline")),
+    }
+    return _growth_fits(points, response, pl.col("gr_reason"), _GROWTH_PLATE, rules, design)
 
 
 def static_toxic_metrics(
-    points: pl.DataFrame, *, p_cutoff: float = 0.05, outliers: str = SET_ASIDE
+    points: pl.DataFrame,
+    rulings: pl.DataFrame = NO_RULINGS,
+    *,
+    p_cutoff: float = 0.05,
+    outliers: str = SET_ASIDE,
 ) -> pl.DataFrame:
     """Two rows for each curve that has dead counts: `component` "static" and "toxic".
 
     The static part falls from 1, and is 0 where no cell divides. The toxic part falls from 0
-    towards -1, so it has no GR50.
+    towards -1, so it has no GR50. Of the `rulings` on GR, those on points and rejections hold.
     """
-    points = points.filter(pl.col("dead_count").is_not_null().any().over(CURVE))
+    of_gr_alone = pl.col(*OF_REFITS, "fixed")
+    rulings = rulings.with_columns(
+        pl.when(False).then(of_gr_alone), pl.when(review=REJECTED).then(pl.col("^review.*$"))
+    )
+    points = points.with_row_index("point").filter(
+        pl.col("dead_count").is_not_null().any().over(CURVE)
+    )
     reason = pl.coalesce(
         "gr_reason",
         first_reason((pl.col("failed_dead_count").is_not_null(), f"the dead count {FAILED_QC}")),
@@ -120,10 +148,13 @@ def static_toxic_metrics(
     )
     plate = pl.coalesce(_GROWTH_PLATE, "failed_dead_count")
     rules = Rules(p_cutoff, outliers=outliers, is_growth=True)
-    static = _growth_curves(points, pl.col("gr_static"), reason, plate, rules)
+    design = falling_from_vehicle(rules.floor)
+    static = _growth_fits(points, pl.col("gr_static"), reason, plate, rules, design).table(rulings)
     # Raised by 1, the toxic part has the shape that the engine fits.
     rules = replace(rules, least_effect=LEAST_TOXIC_EFFECT)
-    toxic = _growth_curves(points, pl.col("gr_toxic") + 1, reason, plate, rules, has_potency=False)
+    design = falling_from_vehicle(rules.floor, has_potency=False)
+    raised = pl.col("gr_toxic") + 1
+    toxic = _growth_fits(points, raised, reason, plate, rules, design).table(rulings)
     levels = pl.col(
         "gr_inf", "gr_max", "gr_top_dose", "mean_response", "^(fit_)?baseline$", "fit_plateau"
     )
@@ -151,36 +182,49 @@ def withheld_potencies(metrics: pl.DataFrame, if_accepted: pl.DataFrame, name: s
     return withheld.join(would_be, on=CURVE, nulls_equal=True, maintain_order="left")
 
 
-def set_aside_wells(points: pl.DataFrame, curves: pl.DataFrame, response: str) -> pl.DataFrame:
-    """The points that the fits of `curves` omit, and their `response`."""
-    rows = curves["set_aside"].drop_nulls().explode().drop_nulls()
-    return points[rows].select(
-        *CURVE, "dose", "plate", "well", "replicate", response=response, fitted=pl.lit(response)
+def set_aside_wells(
+    points: pl.DataFrame, curves: pl.DataFrame, response: str, rulings: pl.DataFrame = NO_RULINGS
+) -> pl.DataFrame:
+    """The points that the fits of `curves` omit, their `response`, and the `decision` if any."""
+    outliers = curves.select(point=pl.col("set_aside").drop_nulls().explode().drop_nulls())
+    left_out = rulings.filter("is_left_out").select("point", "decision")
+    omitted = pl.concat([outliers, left_out], how="diagonal_relaxed")
+    rows = points[omitted["point"]].with_columns(omitted["decision"]).drop_nulls(response)
+    return rows.select(
+        *(*CURVE, "dose", "plate", "well", "replicate", "decision"),
+        response=response,
+        fitted=pl.lit(response),
     )
 
 
-def _growth_curves(
+def _growth_fits(
     points: pl.DataFrame,
     response: pl.Expr,
     reason: pl.Expr,
     failed_plate: pl.Expr,
     rules: Rules,
-    *,
-    has_potency: bool = True,
-) -> pl.DataFrame:
-    curves = describe_curves(
-        points,
-        response,
-        rules,
-        falling_from_vehicle(rules.floor, has_potency=has_potency),
-        reason=reason,
-        failed_plate=failed_plate,
-        point_flags={
-            "slow_growth": pl.col("control_doublings") < 1,
-            "late_baseline": pl.col("gr_baseline") == LATE_READ,
-            "below_blank": pl.col("relative_count") < 0,
-        },
-    )
+    design: Mapping[str, pl.Expr],
+) -> Fits:
+    def describe(some: pl.DataFrame, pool: Pool) -> pl.DataFrame:
+        return describe_curves(
+            some,
+            response,
+            rules,
+            design,
+            pool,
+            reason=reason,
+            failed_plate=failed_plate,
+            point_flags={
+                "slow_growth": pl.col("control_doublings") < 1,
+                "late_baseline": pl.col("gr_baseline") == LATE_READ,
+                "below_blank": pl.col("relative_count") < 0,
+            },
+        )
+
+    return Fits(points, describe, _in_terms_of_growth)
+
+
+def _in_terms_of_growth(curves: pl.DataFrame) -> pl.DataFrame:
     over_curve = curves.drop("dss").with_columns(
         area=1 - pl.col("area"), area_bound=pl.col("area_bound").replace({"<": ">", ">": "<"})
     )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from screen_platform.analysis.dose_response.peers import Peers
 from screen_platform.analysis.dose_response.trials import Bools, Trials
-from screen_platform.analysis.fitting import Floats, Ints
+from screen_platform.analysis.fitting import Floats
 from screen_platform.analysis.fitting.two_phases import Phases
 
 MAD_TO_SD = 1.4826
@@ -42,7 +43,7 @@ def own_noise(trials: Trials, vehicle_sd: Floats | float = np.nan) -> Noise:
     return Noise(sd[trials.wells.owner], sd, freedom, knows_slopes=False)
 
 
-def rough_noise(trials: Trials, fits: Phases, screen: Ints) -> Floats:
+def rough_noise(trials: Trials, fits: Phases, peers: Peers) -> Floats:
     """For each curve, its screen's SD: too low rather than too high, whatever the shapes are.
 
     It is the less of two: from the residuals, and from neighbours at the two lowest doses. Few
@@ -56,16 +57,17 @@ def rough_noise(trials: Trials, fits: Phases, screen: Ints) -> Floats:
     second = trials.replicates.first[trials.doses.first + 2]
     steps = (trials.response[second] - trials.response[wells.first + 1]) / np.sqrt(2)
     sd = np.empty(len(wells))
-    for curves, members in _screens(trials, screen):
-        sd[curves] = _sd(scaled[members & is_value])
+    for curves, members in _screens(trials, peers):
+        rough = _sd(scaled[members & is_value])
         if curves.sum() >= ENOUGH_CURVES:
-            sd[curves] = np.minimum(sd[curves], _sd(steps[curves]) or np.inf)
+            rough = min(rough, _sd(steps[curves]) or np.inf)
         else:
-            sd[curves] /= 3
-    return np.maximum(sd, _least(trials, screen))
+            rough /= 3
+        sd[curves] = peers.agreed("rough", curves, rough)
+    return np.maximum(sd, _least(trials, peers))
 
 
-def vehicle_weights(trials: Trials, fits: Phases, sd: Floats, screen: Ints) -> Floats | None:
+def vehicle_weights(trials: Trials, fits: Phases, sd: Floats, peers: Peers) -> Floats | None:
     """Lower where a screen's curves begin away from the vehicle; None if no screen's do.
 
     Only low doses on the far side of the vehicle from their curve's effect are evidence of that,
@@ -75,13 +77,14 @@ def vehicle_weights(trials: Trials, fits: Phases, sd: Floats, screen: Ints) -> F
     weight, is_changed = trials.weight[wells.first], False
     change, is_low = _low_doses(trials)
     is_behind = is_low & (change * (fits.end - fits.start)[wells.owner] < 0)
-    for curves, members in _screens(trials, screen):
+    for curves, members in _screens(trials, peers):
         behind = change[members & is_behind & (weight > 0)[wells.owner]]
-        if len(behind) >= ENOUGH_LOW_WELLS:
-            excess = (_sd(behind) / sd[curves][0]) ** 2 - 1
-            if excess > 10 / np.sqrt(len(behind)):  # about three standard errors
-                weight[curves] /= 1 + excess * weight[curves]
-                is_changed = True
+        excess = (_sd(behind) / sd[curves][0]) ** 2 - 1
+        # About three standard errors.
+        is_shown = len(behind) >= ENOUGH_LOW_WELLS and excess > 10 / np.sqrt(len(behind))
+        if excess := peers.agreed("offset", curves, excess if is_shown else 0.0):
+            weight[curves] /= 1 + excess * weight[curves]
+            is_changed = True
     return weight if is_changed else None
 
 
@@ -93,49 +96,56 @@ def _low_doses(trials: Trials) -> tuple[Floats, Bools]:
     return trials.response - trials.response[wells.first][wells.owner], is_low
 
 
-def screen_noise(trials: Trials, fits: Phases, screen: Ints, sd_so_far: Floats) -> Noise:
+def screen_noise(trials: Trials, fits: Phases, peers: Peers, sd_so_far: Floats) -> Noise:
     """The SD as a function of the response, and how much the curves differ in it.
 
     The second is Smyth's (2004) empirical Bayes: the more alike the curves' variances are, the
     more the screen's counts for each.
     """
-    from scipy.special import digamma, polygamma  # slow to import
-
     wells, miss = trials.wells, trials.misses(fits)
     leverage = trials.leverage(fits, sd_so_far**2)
     is_telling = trials.is_dosed & (trials.side == 0) & (leverage < MOST_LEVERAGE)
     scaled = miss / np.sqrt(1 - np.minimum(leverage, MOST_LEVERAGE))
     effect = trials.levels(fits)[trials.replicates.owner] - fits.start[wells.owner]
-    least = _least(trials, screen)
+    least = _least(trials, peers)
     scatter = np.sqrt(fits.rss / trials.n_points.clip(1))
     sd, usual = np.empty(len(miss)), np.empty(len(wells))
-    for curves, members in _screens(trials, screen):
+    for curves, members in _screens(trials, peers):
         known = members & is_telling
-        usual[curves] = overall = max(_sd(scaled[known]), least[curves][0])
+        overall = max(_sd(scaled[known]), least[curves][0])
         # A curve of wild wells gets a flat fit, and would pass its scatter off as the baseline's.
         is_wild = (scatter > WILD * np.median(scatter[curves]))[wells.owner]
         known &= ~is_wild | (np.abs(effect) > 3 * overall)
-        sd[members] = np.interp(effect[members], *_by_level(effect[known], scaled[known], overall))
+        levels = _by_level(effect[known], scaled[known], overall)
+        usual[curves], levels = peers.agreed("levels", curves, (overall, levels))
+        sd[members] = np.interp(effect[members], *levels)
 
     is_counted = trials.is_dosed & (trials.side == 0) & (trials.weight > 0)
     half = np.maximum(wells.sum(is_counted * (1 - leverage)), 1e-3) / 2
     variance = wells.sum(is_counted * (miss / sd) ** 2) / (2 * half)
-    logs = np.log(np.maximum(variance, 1e-4)) - digamma(half) + np.log(half)
     prior = np.zeros(len(wells))
-    for curves, members in _screens(trials, screen):
-        if (known := curves & (half >= 0.5)).sum() < 2:
-            continue
-        excess = logs[known].var(ddof=1) - polygamma(1, np.round(half[known], 1)).mean()
-        # Nearly the inverse of the trigamma function.
-        freedom = 2 / max(excess, 1e-9) + 1
-        prior[curves] = freedom = min(freedom, MOST_PRIOR_FREEDOM, 2 * (known.sum() - 1))
-        scale = np.exp((logs[known].mean() + digamma(freedom / 2) - np.log(freedom / 2)) / 2)
+    for curves, members in _screens(trials, peers):
+        known = curves & (half >= 0.5)
+        prior[curves], scale = peers.agreed("prior", curves, _prior(variance[known], half[known]))
         sd[members] *= scale
         usual[curves] *= scale
     return Noise(np.maximum(sd, least[wells.owner]), np.maximum(usual, least), prior)
 
 
-def baseline_noise(trials: Trials, noise: Noise, screen: Ints) -> tuple[Floats, Floats]:
+def _prior(variance: Floats, half: Floats) -> tuple[float, float]:
+    """Its degrees of freedom and its SD, from variances that each have twice `half` of them."""
+    from scipy.special import digamma, polygamma  # slow to import
+
+    if len(variance) < 2:
+        return 0.0, 1.0
+    logs = np.log(np.maximum(variance, 1e-4)) - digamma(half) + np.log(half)
+    excess = logs.var(ddof=1) - polygamma(1, np.round(half, 1)).mean()
+    # Nearly the inverse of the trigamma function.
+    freedom = min(2 / max(excess, 1e-9) + 1, MOST_PRIOR_FREEDOM, 2 * (len(variance) - 1))
+    return freedom, np.exp((logs.mean() + digamma(freedom / 2) - np.log(freedom / 2)) / 2)
+
+
+def baseline_noise(trials: Trials, noise: Noise, peers: Peers) -> tuple[Floats, Floats]:
     """For each curve, the SD of its screen's baseline: within a curve, and between curves.
 
     As in tcpl, it is the scatter at the two lowest doses. What that has beyond the residuals'
@@ -144,9 +154,12 @@ def baseline_noise(trials: Trials, noise: Noise, screen: Ints) -> tuple[Floats, 
     change, is_low = _low_doses(trials)
     residual = noise.sd[trials.wells.first]
     seen = residual.copy()
-    for curves, members in _screens(trials, screen):
+    for curves, members in _screens(trials, peers):
+        scatter = None
         if len(low := change[members & is_low]) >= ENOUGH_LOW_WELLS:
-            seen[curves] = np.quantile(np.abs(low - np.median(low)), QUANTILE) / QUANTILE_IN_SD
+            scatter = np.quantile(np.abs(low - np.median(low)), QUANTILE) / QUANTILE_IN_SD
+        if (scatter := peers.agreed("baseline", curves, scatter)) is not None:
+            seen[curves] = scatter
     within = np.clip(seen, residual / 2, 1.15 * residual)
     return within, np.clip(seen, within, POTENT_ALLOWANCE * residual)
 
@@ -171,18 +184,18 @@ def _by_level(effect: Floats, miss: Floats, overall: float) -> tuple[list[float]
     return [level for level, _ in knots], [sd for _, sd in knots]
 
 
-def _screens(trials: Trials, screen: Ints) -> Iterator[tuple[Bools, Bools]]:
+def _screens(trials: Trials, peers: Peers) -> Iterator[tuple[Bools, Bools]]:
     """The curves, and the wells, of each screen and readout."""
-    for one in np.unique(screen):
-        curves = screen == one
-        yield curves, curves[trials.wells.owner]
+    return ((curves, curves[trials.wells.owner]) for curves in peers)
 
 
-def _least(trials: Trials, screen: Ints) -> Floats:
+def _least(trials: Trials, peers: Peers) -> Floats:
     """From the screen's usual range of response, which one mistyped number does not move."""
-    span, usual = trials.extent[1] - trials.extent[0], np.ones(len(screen))
-    for one in np.unique(screen[span > 0]):
-        usual[screen == one] = np.quantile(span[(screen == one) & (span > 0)], 0.5, method="lower")
+    span, usual = trials.extent[1] - trials.extent[0], np.empty(len(trials.wells))
+    for curves in peers:
+        spans = span[curves & (span > 0)]
+        middle = np.quantile(spans, 0.5, method="lower") if len(spans) else 1.0
+        usual[curves] = peers.agreed("span", curves, middle)
     return LEAST_NOISE * np.maximum(usual, LEAST_NOISE)
 
 

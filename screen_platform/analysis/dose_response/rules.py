@@ -45,7 +45,8 @@ def is_selected(entry: Mapping[str, Any]) -> pl.Expr:
 def with_limits(curves: pl.DataFrame, entries: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     """Adds `LIMIT_COLUMNS`, on the scale that is fitted: (response - `origin`) / `unit`.
 
-    A parameter's entry is a value or a pair of limits, and later entries win.
+    A parameter's entry is a value or a pair of limits, and later entries win. The value that a
+    person has fixed, in a column such as `fixed_hill`, wins over them all.
     """
     limits = {name: pl.lit(None, pl.Float64) for name in LIMIT_COLUMNS}
     for parameter, name in STATED.items():
@@ -55,6 +56,7 @@ def with_limits(curves: pl.DataFrame, entries: Sequence[Mapping[str, Any]]) -> p
                 least, most = given if isinstance(given, list | tuple) else (given, given)
                 low = pl.when(is_selected(entry)).then(pl.lit(least, pl.Float64)).otherwise(low)
                 high = pl.when(is_selected(entry)).then(pl.lit(most, pl.Float64)).otherwise(high)
+        low, high = (pl.coalesce(f"fixed_{parameter}", each) for each in (low, high))
         if parameter == "ec50":
             low, high = low.log(), high.log()
         elif parameter != "hill":

@@ -16,6 +16,7 @@ from screen_platform.analysis.dose_response.noise import (
     screen_noise,
     vehicle_weights,
 )
+from screen_platform.analysis.dose_response.peers import Peers
 from screen_platform.analysis.dose_response.trials import Bools, Trials
 from screen_platform.analysis.fitting import Floats, Ints
 from screen_platform.analysis.fitting.two_phases import Phases
@@ -60,30 +61,34 @@ class Choice:
     noise: Noise
 
 
-def choose_models(trials: Trials, screen: Ints, *, outliers: bool) -> Choice:
-    """The choice needs the noise, and the noise the choice, so the two take turns."""
+def choose_models(trials: Trials, peers: Peers, n_phases: Floats, *, outliers: bool) -> Choice:
+    """The choice needs the noise, and the noise the choice, so the two take turns.
+
+    `n_phases` is what a person has decided for each curve, or NaN.
+    """
     plain = trials.sigmoids()
-    sd = rough_noise(trials, plain, screen)
-    if (trust := vehicle_weights(trials, plain, sd, screen)) is not None:
+    sd = rough_noise(trials, plain, peers)
+    if (trust := vehicle_weights(trials, plain, sd, peers)) is not None:
         trials = trials.with_weights(trials.wells.first, trust)
         plain = trials.sigmoids()
     everything = np.ones(len(sd), bool)
     candidates = [Candidate(everything, trials, plain, 0 * sd)]
-    if (is_poor := _could_gain(trials, plain, sd)).any():
+    if (is_poor := _could_gain(trials, plain, sd) | (n_phases == 2)).any():
         candidates += _alternatives(trials, plain, sd, is_poor, outliers)
-    is_few = np.bincount(screen)[screen] < ENOUGH_CURVES
+    is_few = peers.count() < ENOUGH_CURVES
     noise = Noise(sd[trials.wells.owner], sd, np.where(is_few, 0.0, ENOUGH_CURVES))
     squares = [each.trials.weight * each.trials.misses(each.fits) ** 2 for each in candidates]
     before = None
     for _ in range(ROUNDS):
         costs = np.full((len(candidates), len(sd)), np.inf)
         for cost, each, misfit in zip(costs, candidates, squares, strict=True):
-            cost[each.is_tried] = _cost(each, misfit, trials, noise, is_few)
+            cost[each.is_tried] = _cost(each, misfit, trials, noise, is_few, n_phases)
         best = np.nan_to_num(costs, nan=np.inf).argmin(axis=0)
-        if before is not None and (best == before).all():
+        # Refits take every round, so that none depends on those that are made with it.
+        if before is not None and (best == before).all() and not peers.pool.is_closed:
             break
         chosen, fits = _gathered(candidates, before := best)
-        noise = screen_noise(chosen.binding(fits), fits, screen, noise.usual_sd)
+        noise = screen_noise(chosen.binding(fits), fits, peers, noise.usual_sd)
     return Choice(chosen, fits, np.array([each.is_constrained for each in candidates])[best], noise)
 
 
@@ -167,7 +172,10 @@ def _suspects(
         yield wells.first, np.ones(len(wells), bool)
         return
     if has_two:
-        yield wells.argmax(np.abs(miss)), np.ones(len(wells), bool)
+        yield (
+            wells.argmax(np.where(trials.is_put_back, -np.inf, np.abs(miss))),
+            np.ones(len(wells), bool),
+        )
         return
     mean = _dose_means(trials, fits)
     below, above = np.roll(mean, 1), np.roll(mean, -1)
@@ -179,7 +187,7 @@ def _suspects(
     beside = (np.where(is_doubted & side, -np.abs(past), -np.inf) for side in (past > 0, past <= 0))
     tried: list[Ints] = []
     for distance in (miss, -miss, spike, *beside):
-        weighed = np.where(trials.weight > 0, distance, -np.inf)
+        weighed = np.where((trials.weight > 0) & ~trials.is_put_back, distance, -np.inf)
         suspect = wells.argmax(weighed)
         is_new = np.all([weighed[suspect] > -np.inf, *(suspect != each for each in tried)], axis=0)
         tried.append(suspect)
@@ -187,7 +195,9 @@ def _suspects(
             yield suspect, is_new
 
 
-def _cost(model: Candidate, squares: Floats, whole: Trials, noise: Noise, is_few: Bools) -> Floats:
+def _cost(
+    model: Candidate, squares: Floats, whole: Trials, noise: Noise, is_few: Bools, n_phases: Floats
+) -> Floats:
     """Twice the negative log likelihood, with the curve's own variance integrated out, plus the
     price; infinite where what the model adds is too slight to be meant."""
     trials, fits, is_tried = model.trials, model.fits, model.is_tried
@@ -198,6 +208,8 @@ def _cost(model: Candidate, squares: Floats, whole: Trials, noise: Noise, is_few
     misfit = trials.wells.sum(squares / sd**2)
     freedom = np.maximum(prior + whole.n_points[is_tried] - 6, 0.5)
     cost = freedom * np.log(prior + misfit + 0.01) + model.price + _price_of_slopes(fits)
+    has_two, n_phases = fits.height_2 != 0, n_phases[is_tried]
+    cost[n_phases == np.where(has_two, 1, 2)] = np.inf
     if not model.price.any():
         return cost
 
@@ -205,12 +217,13 @@ def _cost(model: Candidate, squares: Floats, whole: Trials, noise: Noise, is_few
     is_aside = (trials.weight == 0) & (whole.weight[members] > 0)
     nearest = trials.wells.min(np.where(is_aside, np.abs(trials.misses(fits)), np.inf))
     is_meant = nearest > NOTABLE_SHARE * span
-    if fits.height_2.any():
+    if has_two.any():
         least = np.maximum(
             NOTABLE_SHARE * span, PHASE_IN_SD * noise.sd[whole.wells.first[is_tried]]
         )
         # Few curves make much of the noise that they are judged by, which favours the richer model.
-        cost += _price_of_phases(trials, fits, least) + PRICE_AMONG_FEW * is_few[is_tried]
+        price = _price_of_phases(trials, fits, least) + PRICE_AMONG_FEW * is_few[is_tried]
+        cost += np.where(n_phases == 2, 0.0, price)
     return np.where(is_meant, cost, np.inf)
 
 

@@ -34,6 +34,8 @@ class Trials:
     side: Ints
     weight: Floats
     """0 for a well that is set aside."""
+    is_put_back: Bools
+    """A person has decided that the well is no outlier."""
     wells: Segments
     replicates: Segments
     doses: Segments
@@ -50,6 +52,7 @@ class Trials:
         vehicle_weight: Floats,
         stated: Floats,
         full_effect: Floats,
+        is_put_back: Bools,
     ) -> Self:
         first = series.wells.first
         return cls(
@@ -57,6 +60,7 @@ class Trials:
             np.insert(series.response, first, np.nan_to_num(vehicle)),
             np.insert(series.side, first, 0),
             np.insert(np.ones(len(series.response)), first, vehicle_weight),
+            np.insert(is_put_back, first, False),
             Segments.sized(series.wells.size + 1),
             Segments.sized(np.insert(series.replicates.size, series.doses.first, 1)),
             Segments.sized(series.doses.size + 1),
@@ -74,6 +78,7 @@ class Trials:
             self.response[is_kept],
             self.side[is_kept],
             self.weight[is_kept],
+            self.is_put_back[is_kept],
             Segments.sized(self.wells.size[is_chosen]),
             Segments.sized(self.replicates.size[is_chosen[self.doses.owner]]),
             Segments.sized(self.doses.size[is_chosen]),

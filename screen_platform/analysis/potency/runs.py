@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection
 
 import polars as pl
 
-from screen_platform.analysis.dose_response.curves import CURVE
+from screen_platform.analysis.dose_response.curves import CURVE, IS_SINGLE_AGENT
+from screen_platform.analysis.dose_response.overruling import REJECTED, WITHOUT_EFFECT
 from screen_platform.analysis.fitting.frames import first_reason
 from screen_platform.analysis.fitting.status import names_once
 from screen_platform.analysis.plates.soundness import FAILED_QC
@@ -18,12 +19,13 @@ from screen_platform.analysis.potency.labels import (
 )
 from screen_platform.analysis.robust import mad
 
-MEASURED, INACTIVE, ABOVE, BELOW, _, UNDEFINED = OUTCOMES = (
+MEASURED, INACTIVE, ABOVE, BELOW, _, _, UNDEFINED = OUTCOMES = (
     "measured",
     "inactive",
     "above the doses",
     "below the doses",
     FAILED_QC,
+    REJECTED,
     "undefined",
 )
 CHART_RUNS = 3
@@ -41,14 +43,15 @@ def potency_runs(
     plate_dates: pl.DataFrame | None = None,
     positives: Collection[str] = (),
 ) -> pl.DataFrame | None:
-    """A row per curve and run, at the endpoint. `fit` makes `metrics` from `points`.
+    """A row per curve and run, at the endpoint. `fit` makes `metrics` from `points`,
+    each of which it is given with its position, as `point`.
 
     Only curves with several runs are fitted again. Where there are none, only `positives` have
     rows, for their chart across screens.
     """
     is_reference = pl.col("treatment").is_in(list(positives))
-    is_alone = pl.col("treatment").is_not_null() & pl.col("treatment_2").is_null()
-    points = with_dates(points.filter(is_alone, "is_endpoint", pl.col("dose") > 0), plate_dates)
+    is_taken = IS_SINGLE_AGENT & pl.col("is_endpoint") & (pl.col("dose") > 0)
+    points = with_dates(points.with_row_index("point").filter(is_taken), plate_dates)
     kinds = run_kinds(points)
     if kinds.is_empty():
         metrics = metrics.filter(is_reference)
@@ -79,6 +82,16 @@ def potency_runs(
     return with_control_limits(runs)
 
 
+def for_single_runs(rulings: pl.DataFrame) -> pl.DataFrame:
+    """A class that takes a curve's potency away holds in each of its runs. One that grants it an
+    effect does not make every run active, nor give every run two phases."""
+    stated = pl.col("stated_class")
+    return rulings.with_columns(
+        pl.when(stated.is_in([*WITHOUT_EFFECT, "single_point"])).then(stated),
+        pl.when(n_phases=1).then("n_phases"),
+    )
+
+
 def _fitted_apart(points: pl.DataFrame, fit: Fit) -> pl.DataFrame:
     """The fit keeps splits apart, so each run of a split becomes one."""
     own = pl.struct("split", "run_by", "run").rank("dense").cast(pl.String)
@@ -94,6 +107,7 @@ def _outcomes(metrics: pl.DataFrame) -> pl.DataFrame:
     relation = pl.col("ec50_relation")
     outcome = first_reason(
         (pl.col("status") == FAILED_QC, FAILED_QC),
+        (pl.col("status") == REJECTED, REJECTED),
         (relation == "=", MEASURED),
         ((relation == "<") | (pl.col("ic50_relation") == "<"), BELOW),
         (pl.col("curve_class") == "inactive", INACTIVE),

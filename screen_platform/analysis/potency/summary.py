@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from screen_platform.analysis.dose_response.curves import CURVE
+from screen_platform.analysis.dose_response.overruling import REJECTED
 from screen_platform.analysis.fitting.errors import t_quantile
 from screen_platform.analysis.fitting.frames import first_reason, without_nan
 from screen_platform.analysis.keys import CONTEXT
@@ -20,7 +21,7 @@ COUNTED = {
     "n_inactive": [INACTIVE],
     "n_bounded": [ABOVE, BELOW],
     "n_failed": [FAILED_QC],
-    "n_undefined": [UNDEFINED],
+    "n_undefined": [UNDEFINED, REJECTED],
 }
 
 
@@ -39,12 +40,14 @@ def potency_summary(runs: pl.DataFrame) -> pl.DataFrame:
         sd=log_ec50.std(),
         ec50_min=pl.col("ec50").min(),
         ec50_max=pl.col("ec50").max(),
+        is_rejected=(outcome == REJECTED).any(),
         is_weaker=outcome.is_in([INACTIVE, ABOVE]).any(),
         is_stronger=(outcome == BELOW).any(),
         is_two_way=pl.col("direction").drop_nulls().n_unique() > 1,
     )
     weaker, stronger = pl.col("is_weaker"), pl.col("is_stronger")
     no_mean = first_reason(
+        (pl.col("is_rejected"), REJECTED),
         (pl.col("n_failed") == pl.col("n_tested"), FAILED_QC),
         (n == 0, "no run gave an EC50"),
         (pl.col("is_two_way"), "the response rises in one run and falls in another"),

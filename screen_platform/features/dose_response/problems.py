@@ -11,6 +11,7 @@ from screen_platform.analysis.dose_response.growth import (
     NO_BASELINE,
     NO_MATCH,
 )
+from screen_platform.analysis.dose_response.overruling import LAPSED, REJECTED
 from screen_platform.analysis.dose_response.points import NO_DOSE
 from screen_platform.analysis.dose_response.rules import SELECTORS, is_selected
 from screen_platform.analysis.plates.soundness import FAILED_QC
@@ -45,9 +46,10 @@ def on_points(points: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
 
 
 def unfitted(metrics: pl.DataFrame, lacking: str) -> Iterator[Problem]:
-    groups = metrics.filter("is_endpoint", pl.col("status") != "ok").group_by(
-        "reason", maintain_order=True
-    )
+    """What a person has decided is no problem."""
+    is_overruled = pl.col("automatic_class").is_not_null()
+    is_lacking = ~pl.col("status").is_in(["ok", REJECTED]) & ~is_overruled
+    groups = metrics.filter("is_endpoint", is_lacking).group_by("reason", maintain_order=True)
     for reason, n, drugs in groups.agg(pl.len(), pl.col("treatment").unique().sort()).rows():
         message = f"{counted(n, 'curve')} without {lacking} ({listing(drugs, 4)}): {reason}."
         yield Problem(message, severity="info" if reason == curves.TOO_FEW else "warning")
@@ -66,6 +68,18 @@ def on_curves(metrics: pl.DataFrame, settings: Settings) -> Iterator[Problem]:
             )
             message = f"dose_response.curves: no curve is of {' and '.join(chosen.values())}."
             yield Problem(message + "".join(hints), FILE_NAME, severity="warning")
+
+
+def on_decisions(decisions: pl.DataFrame, _: Settings) -> Iterator[Problem]:
+    for mistake, file, line in decisions.drop_nulls("mistake")["mistake", "file", "line"].rows():
+        yield Problem(mistake, file, line)
+    if (lapsed := decisions.filter(outcome=LAPSED)).height:
+        drugs = listing(lapsed["treatment"].unique().sort().to_list(), 4)
+        message = (
+            f"{counted(lapsed.height, 'approval')} lapsed, as the data or the fit of the curve "
+            f"changed ({drugs}). Review again."
+        )
+        yield Problem(message, lapsed["file"][0], lapsed["line"][0], severity="warning")
 
 
 def on_growth(metrics: pl.DataFrame, _: Settings) -> Iterator[Problem]:
@@ -95,7 +109,7 @@ def sum_up(metrics: pl.DataFrame, potency: str) -> str:
     flat = ends.filter(pl.col("direction").is_null(), status="ok", fit="flat")
     unfitted = "".join(
         f", {n:,} {status}"
-        for status in (FAILED_QC, "undefined")
+        for status in (FAILED_QC, REJECTED, "undefined")
         if (n := (statuses == status).sum())
     )
     others = f"; {n:,} more at other reads" if (n := metrics.height - ends.height) else ""

@@ -1,8 +1,14 @@
 """The wiring of dose-response and GR curves."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import polars as pl
 
 from screen_platform.analysis import dose_response as curves
+from screen_platform.analysis.dose_response.decisions.names import GR, RESPONSE, CurveIndex
+from screen_platform.analysis.dose_response.decisions.rulings import OF_GROWTH, Rulings
+from screen_platform.analysis.dose_response.fits import NO_RULINGS, Fits
 from screen_platform.analysis.groups import looked_up
 from screen_platform.analysis.keys import PLATE_GROUP
 from screen_platform.analysis.plates.assays import VIABILITY
@@ -11,9 +17,9 @@ from screen_platform.features.dose_response import problems
 from screen_platform.graph import result, shared
 from screen_platform.settings.doses import DoseResponse, Growth
 from screen_platform.tables import dose_response as schemas
+from screen_platform.tables.columns import empty
 
 GROUP = "dose_response"
-OF_GROWTH = {"p_cutoff", "cap", "outliers"}
 
 
 @result(
@@ -68,17 +74,45 @@ def _points(
 
 
 @shared
-def response_curves(dose_points: pl.DataFrame, dose_response: DoseResponse) -> pl.DataFrame | None:
+def response_fits(dose_points: pl.DataFrame, dose_response: DoseResponse) -> Fits | None:
     if dose_points.is_empty():
         return None
-    return curves.dose_response_metrics(dose_points, **dose_response.model_dump())
+    return curves.response_fits(dose_points, **dose_response.model_dump())
 
 
 @shared
-def growth_curves(dose_points: pl.DataFrame, dose_response: DoseResponse) -> pl.DataFrame | None:
+def growth_fits(dose_points: pl.DataFrame, dose_response: DoseResponse) -> Fits | None:
     if VIABILITY not in dose_points["assay"] and not dose_points["gr_baseline"].count():
         return None
-    return curves.gr_metrics(dose_points, **dose_response.model_dump(include=OF_GROWTH))
+    return curves.growth_fits(dose_points, **dose_response.model_dump(include=OF_GROWTH))
+
+
+def rulings_under(
+    settings: DoseResponse, decisions: Iterable[Mapping[str, Any]], index: CurveIndex
+) -> Rulings:
+    return Rulings(decisions, index, settings.model_dump(exclude_defaults=True))
+
+
+@shared
+def curve_rulings(
+    curve_decision_rows: pl.DataFrame, dose_points: pl.DataFrame | None, dose_response: DoseResponse
+) -> Rulings:
+    index = CurveIndex(empty(schemas.DOSE_POINTS) if dose_points is None else dose_points)
+    return rulings_under(dose_response, curve_decision_rows.to_dicts(), index)
+
+
+def rulings_on(fit: str, rulings: Rulings | None) -> pl.DataFrame:
+    return NO_RULINGS if rulings is None else rulings.of(fit)
+
+
+@shared
+def response_curves(response_fits: Fits, curve_rulings: Rulings | None) -> pl.DataFrame:
+    return response_fits.table(rulings_on(RESPONSE, curve_rulings))
+
+
+@shared
+def growth_curves(growth_fits: Fits, curve_rulings: Rulings | None) -> pl.DataFrame:
+    return growth_fits.table(rulings_on(GR, curve_rulings))
 
 
 @result(
@@ -105,24 +139,37 @@ def gr_metrics(growth_curves: pl.DataFrame) -> pl.DataFrame:
 
 @result(schemas.SET_ASIDE_WELLS, group=GROUP)
 def set_aside_wells(
-    dose_points: pl.DataFrame, response_curves: pl.DataFrame, growth_curves: pl.DataFrame | None
+    dose_points: pl.DataFrame,
+    response_curves: pl.DataFrame,
+    growth_curves: pl.DataFrame | None,
+    curve_rulings: Rulings | None,
 ) -> pl.DataFrame:
-    fitted = {"response": response_curves, "gr": growth_curves}
+    fitted = {RESPONSE: response_curves, GR: growth_curves}
     return pl.concat(
-        curves.set_aside_wells(dose_points, fits, of)
+        curves.set_aside_wells(dose_points, fits, of, rulings_on(of, curve_rulings))
         for of, fits in fitted.items()
         if fits is not None
     )
 
 
+@result(schemas.CURVE_DECISIONS, group=GROUP, find_problems=problems.on_decisions)
+def curve_decisions(
+    curve_rulings: Rulings, response_curves: pl.DataFrame | None, growth_curves: pl.DataFrame | None
+) -> pl.DataFrame:
+    return curve_rulings.outcomes({RESPONSE: response_curves, GR: growth_curves})
+
+
 @result(schemas.STATIC_TOXIC_METRICS, group=GROUP, pictured="gr_max")
 def static_toxic_metrics(
-    dose_points: pl.DataFrame, dose_response: DoseResponse
+    dose_points: pl.DataFrame, dose_response: DoseResponse, curve_rulings: Rulings | None
 ) -> pl.DataFrame | None:
     if not dose_points["dead_count"].count():
         return None
     return curves.static_toxic_metrics(
-        dose_points, p_cutoff=dose_response.p_cutoff, outliers=dose_response.outliers
+        dose_points,
+        rulings_on(GR, curve_rulings),
+        p_cutoff=dose_response.p_cutoff,
+        outliers=dose_response.outliers,
     )
 
 

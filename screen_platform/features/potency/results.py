@@ -6,6 +6,8 @@ import polars as pl
 
 from screen_platform.analysis import potency as across_runs
 from screen_platform.analysis.dose_response import dose_response_metrics as fit_curves
+from screen_platform.analysis.dose_response.decisions.names import RESPONSE
+from screen_platform.analysis.dose_response.decisions.rulings import Rulings
 from screen_platform.features.potency import problems
 from screen_platform.graph import result
 from screen_platform.settings.doses import DoseResponse
@@ -21,6 +23,7 @@ def potency_runs(
     dose_response_metrics: pl.DataFrame,
     normalised_wells: pl.DataFrame | None,
     plate_dates: pl.DataFrame | None,
+    curve_rulings: Rulings | None,
     dose_response: DoseResponse,
     controls: Controls,
 ) -> pl.DataFrame | None:
@@ -30,10 +33,11 @@ def potency_runs(
     if normalised_wells is not None:
         wells = normalised_wells["role", "treatment", "treatment_2"].filter(role="positive")
         positives |= set(wells.filter(pl.col("treatment_2").is_null())["treatment"].drop_nulls())
+    rulings = across_runs.for_single_runs(curve_rulings.of(RESPONSE)) if curve_rulings else None
     return across_runs.potency_runs(
         dose_points,
         dose_response_metrics,
-        partial(fit_curves, **dose_response.model_dump()),
+        partial(fit_curves, rulings=rulings, **dose_response.model_dump()),
         plate_dates=plate_dates,
         positives=positives,
     )

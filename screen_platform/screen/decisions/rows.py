@@ -1,16 +1,23 @@
-"""The decisions files: what people decided about plates and wells, and which of it still stands."""
+"""The decisions files: what people decided about plates, wells and curves, and what stands."""
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import chain, combinations
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from screen_platform.analysis.dose_response.decisions.names import (
+    UnclearDecisionError,
+    curve_terms,
+    folded,
+)
 from screen_platform.common.names import column_name, loose_id
 from screen_platform.common.problems import Problem, did_you_mean, listing
 from screen_platform.screen.files.paths import InputFile
@@ -20,12 +27,13 @@ from screen_platform.screen.parsing.stacking import stack
 from screen_platform.settings import Settings
 
 NEEDS = RequiredColumns(
-    [{"plate", "action"}, {"matching", "action"}], "the columns plate and action"
+    [{"plate", "action"}, {"matching", "action"}, {"curve", "action"}],
+    "the columns plate and action",
 )
-COLUMNS = [
-    *("plate", "well", "readout", "action", "value", "read", "by", "date", "reason"),
-    "matching",
-]
+IN_EVERY_ID = ("plate", "well", "readout", "action", "value", "read", "by", "reason")
+COLUMNS = [*IN_EVERY_ID[:-1], "date", "reason", "matching", "curve", "point"]
+ON_POINTS = ("leave_out", "put_back")
+CURVE_ACTIONS = [*ON_POINTS, "fix", "classify", "approve", "reject"]
 ACTIONS = [
     "mask",
     "exclude",
@@ -34,6 +42,7 @@ ACTIONS = [
     "correct_barcode",
     "choose_read",
     "replace",
+    *CURVE_ACTIONS,
     "note",
     "revoke",
 ]
@@ -41,6 +50,9 @@ REQUIRED = {
     "correct_barcode": ("value", "the right barcode"),
     "choose_read": ("read", "the raw file to use"),
     "replace": ("value", "the plate that repeats it"),
+    **dict.fromkeys(ON_POINTS, ("point", "a name such as P07 B03 or dose=10")),
+    "fix": ("value", "a parameter and a number, such as hill=1,"),
+    "classify": ("value", "the class"),
     "revoke": ("value", "the id or the action of the decision"),
 }
 ONE_CHOICE = {
@@ -71,12 +83,17 @@ class Decision:
     revoked_by: str | None = None
     matching: str | None = None
     """Picks wells by what they hold, as in `lot=L2`; without a plate, on every plate."""
+    curve: str | None = None
+    """Such as `Nutlin; cell_line=A549`."""
+    point: str | None = None
+    """Of that curve, such as `P07 B03` or `dose=0.1; replicate=2`."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         """Of what it says, not where. The date is left out, as spreadsheets respell it."""
-        said = [getattr(self, name) for name in COLUMNS if name not in ("date", "matching")]
+        said = [getattr(self, name) for name in IN_EVERY_ID]
         said += [self.matching] if self.matching else []
+        said += [self.curve, self.point] if self.curve or self.point else []
         return "d" + hashlib.sha256(repr(said).encode()).hexdigest()[:7]
 
     @property
@@ -218,7 +235,12 @@ def _malformed(decision: Decision) -> str | None:
     if action not in ACTIONS:
         hint = did_you_mean(action, ACTIONS) or f" Use {listing(ACTIONS, len(ACTIONS))}."
         return f"{action or 'an empty cell'} is not an action.{hint}"
-    if not (decision.plate or decision.matching) and action not in ("note", "revoke"):
+    if fault := _misplaced_curve(decision):
+        return fault
+    if not (decision.plate or decision.matching or decision.curve) and action not in (
+        "note",
+        "revoke",
+    ):
         return "the plate is empty. Fill it in."
     if action in REQUIRED and not getattr(decision, REQUIRED[action][0]):
         return f"{action} needs {REQUIRED[action][1]} as its {REQUIRED[action][0]}."
@@ -227,17 +249,44 @@ def _malformed(decision: Decision) -> str | None:
     return None
 
 
+def _misplaced_curve(decision: Decision) -> str | None:
+    action = decision.action
+    if not decision.curve:
+        hint = " For a plate, use accept, exclude or mask." if decision.plate else ""
+        message = f"{action} needs its curve, such as Nutlin; cell_line=A549.{hint}"
+        return message if action in CURVE_ACTIONS or decision.point else None
+    if action not in (*CURVE_ACTIONS, "note", "revoke"):
+        return f"{action} is not about a curve. Leave curve empty, or use {listing(CURVE_ACTIONS)}."
+    if decision.plate or decision.well or decision.readout or decision.matching:
+        return (
+            "a decision on a curve leaves plate, well, readout and matching empty. Write the well "
+            "under point, as P07 B03, and the readout under curve, as Nutlin; readout=nuclei."
+        )
+    if decision.point and action not in (*ON_POINTS, "note", "revoke"):
+        return f"{action} is about a whole curve. Leave point empty, or use leave_out."
+    try:
+        curve_terms(decision.curve)
+    except UnclearDecisionError as error:
+        return str(error)
+    return None
+
+
 def _with_revocations(decisions: list[Decision], findings: Findings) -> list[Decision]:
     """A revocation undoes the matching decisions above it or, if there are none, those below."""
-    decisions = list(decisions)
+    decisions, places = list(decisions), defaultdict(list)
+    for at, decision in enumerate(decisions):
+        places[decision.id].append(at)
+        places[str(decision.action)].append(at)
     for at, revocation in enumerate(decisions):
         if revocation.action == "revoke":
-            matching = [i for i, other in enumerate(decisions) if _revokes(revocation, other)]
+            named = places[column_name(str(revocation.value))]
+            matching = [i for i in named if _revokes(revocation, decisions[i])]
             if not matching:
                 which = "on this plate" if revocation.plate else "without a plate"
+                which = "on this curve" if revocation.curve else which
                 message = (
                     f"no decision {which} matches {revocation.value}. "
-                    "Give its id from the decisions table, or its action and wells."
+                    "Give its id from the decisions table, or its action and its wells or curve."
                 )
                 findings.add(revocation.mistake(message))
             for i in [i for i in matching if i < at] or matching:
@@ -254,11 +303,22 @@ def _revokes(revocation: Decision, other: Decision) -> bool:
     return (
         other.action != "revoke"
         and other.plate == revocation.plate
-        and column_name(str(revocation.value)) in (other.id, other.action)
+        and _is_on_same_curve(revocation, other)
         and agrees(revocation.well, other.well)
         and agrees(revocation.readout, other.readout)
         and agrees(revocation.matching, other.matching)
     )
+
+
+def _is_on_same_curve(revocation: Decision, other: Decision) -> bool:
+    """An action alone would undo what was decided on every curve, so it undoes nothing."""
+    if not revocation.curve:
+        return not other.curve or column_name(str(revocation.value)) == other.id
+    stated, theirs = (
+        {(term, folded(value)) for term, value in curve_terms(one.curve or "").items()}
+        for one in (revocation, other)
+    )
+    return stated <= theirs and folded(revocation.point or other.point) == folded(other.point)
 
 
 def standing(decisions: Sequence[Decision], *actions: str) -> list[Decision]:
@@ -274,9 +334,13 @@ def report_unsigned(decisions: Sequence[Decision], findings: Findings) -> None:
         findings.add(Problem(message, unsigned[0].file, unsigned[0].line, severity="info"))
 
 
+def as_row(decision: Decision) -> dict[str, Any]:
+    return vars(decision) | {"id": decision.id}
+
+
 def as_frame(decisions: Sequence[Decision]) -> pl.DataFrame:
     schema = {field.name: pl.String for field in fields(Decision)} | {
         "line": pl.Int64,
         "id": pl.String,
     }
-    return pl.DataFrame([vars(d) | {"id": d.id} for d in decisions], schema=schema)
+    return pl.DataFrame(list(map(as_row, decisions)), schema=schema)

@@ -1,5 +1,7 @@
 """Tables of doses and responses that have no plates."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from screen_platform.analysis.dose_response.controls import (
@@ -15,7 +17,12 @@ from screen_platform.readers.bounds import limit_in, side_of
 from screen_platform.screen.decisions.corrections import excluded_plates, report_unknown_plates
 from screen_platform.screen.decisions.masks import apply_masks
 from screen_platform.screen.decisions.matching import mask_matching
-from screen_platform.screen.decisions.rows import Decision, as_frame, read_decisions
+from screen_platform.screen.decisions.rows import (
+    Decision,
+    as_frame,
+    read_decisions,
+    report_unsigned,
+)
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout.completeness import report_missing_units
@@ -77,7 +84,10 @@ LOOKS_LIKE_FRACTIONS = (0.2, 2.0)
 
 
 def read_frames(
-    of_kind: dict[str, list[InputFile]], settings: Settings, findings: Findings
+    of_kind: dict[str, list[InputFile]],
+    settings: Settings,
+    findings: Findings,
+    proposed: Sequence[Decision] = (),
 ) -> dict[str, pl.DataFrame]:
     """`response_rows`: typed, with drugs in name order. An unusable file stops no other."""
     parts = []
@@ -93,8 +103,9 @@ def read_frames(
     report_missing_units(rows, findings)
     frames = {}
     rows = rows.with_columns(is_masked=False)
-    if of_kind["decisions"] and not of_kind["raw"]:
-        decisions = read_decisions(of_kind["decisions"], settings, findings)
+    if (of_kind["decisions"] or proposed) and not of_kind["raw"]:
+        decisions = read_decisions(of_kind["decisions"], settings, findings, proposed)
+        report_unsigned(decisions, findings)
         rows = _decided(rows, decisions, settings, findings)
         frames["decision_rows"] = as_frame(decisions)
     if rows["cell_count"].count():
