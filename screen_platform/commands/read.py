@@ -1,7 +1,8 @@
 """`read`: print what we see in one file, as CSV."""
 
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -13,6 +14,7 @@ from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem, counted, listing
 from screen_platform.delivery.spreadsheets import write_csv
 from screen_platform.readers.instruments import Addition
+from screen_platform.readers.unread import line_ranges
 from screen_platform.screen.files.inventory import Lineage, find_files
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.files.sorting import RecognisedFile, recognise_file
@@ -51,6 +53,8 @@ def print_file(path: Path, screen: Path | None, decimal: str | None, by_well: bo
     write_csv(rows.with_columns(text).rename(plain), sys.stdout.buffer)
     sys.stdout.flush()
     errors.print(plain(f"{path.name}: {found.format}, {_summary(found, rows)}."), style="dim")
+    for line in _skipped(found):
+        errors.print(plain(line), style="dim")
     print_problems(list(dict.fromkeys(findings.problems)), errors)
     return int(any(problem.severity == "error" for problem in findings.problems))
 
@@ -149,12 +153,27 @@ def _named_for(table: Table) -> str | None:
     return stated.get("plate") or stated.get("layout") or (None if is_column or is_own else title)
 
 
+def _skipped(found: RecognisedFile) -> Iterator[str]:
+    """What the format knows to be no readings. Anything else that it left is among the problems."""
+    for export in found.exports:
+        of_sheet = f" of {export.sheet.title}" if export.sheet.title else ""
+        lines: dict[str, list[int]] = defaultdict(list)
+        for one in filter(attrgetter("what"), export.skipped):
+            lines[one.what] += one.lines
+        for what, own in lines.items():
+            yield f"  skipped: {what} ({line_ranges(own)}{of_sheet})"
+        yield from (f"  skipped: {what}" for what in export.other_sheets)
+
+
 def _summary(found: RecognisedFile, rows: pl.DataFrame) -> str:
     parts = [counted(rows.height, "row")]
     if "plate" in rows.columns and (n_plates := rows["plate"].drop_nulls().n_unique()):
         parts.append(counted(n_plates, "plate"))
     if "readout" in rows.columns:
-        parts.append(counted(rows["readout"].n_unique(), "readout"))
+        readouts = rows["readout"].unique(maintain_order=True).to_list()
+        parts.append(f"{counted(len(readouts), 'readout')} ({listing(readouts, 6)})")
+    if "time_h" in rows.columns and (times := rows["time_h"].drop_nulls()).dtype.is_float():
+        parts.append(f"{counted(times.n_unique(), 'time')} up to {max(times, default=0):.4g} h")
     calculated = {r.readout: 0 for export in found.exports for r in export.reads if r.is_calculated}
     if calculated:
         parts.append(f"calculated by the reader's software: {listing(list(calculated))}")

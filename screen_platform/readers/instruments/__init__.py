@@ -26,8 +26,9 @@ from screen_platform.readers.instruments.interface import Addition, Format, Read
 from screen_platform.readers.instruments.plugins import facility_formats
 from screen_platform.readers.sheets import Sheet
 from screen_platform.readers.text_tables import GAP
+from screen_platform.readers.unread import Skipped, Taken, account_for
 
-__all__ = ["Addition", "Export", "Format", "Read", "formats", "read_export"]
+__all__ = ["Addition", "Export", "Format", "Read", "Skipped", "formats", "read_export"]
 
 FIRST_ROWS, LAST_ROWS, MOST_CHARACTERS = 60, 30, 300
 
@@ -41,6 +42,10 @@ class Export:
     reads: list[Read] = field(default_factory=list)
     additions: list[Addition] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    other_sheets: list[str] = field(default_factory=list)
+    """Sheets of its workbook that were passed over, each with the reason."""
+    sheets_are_plates: bool = True
 
 
 @cache
@@ -59,15 +64,28 @@ def read_export(sheet: Sheet) -> Export | None:
     ends = records[:FIRST_ROWS] + records[max(FIRST_ROWS, len(records) - LAST_ROWS) :]
     glimpse = "\n".join([record[:MOST_CHARACTERS] for record in ends]).replace(GAP, "|").lower()
     for candidate in formats():
-        if candidate.recognises(glimpse):
-            export = Export(candidate.name, sheet)
-            for found in candidate.read(sheet):
-                if isinstance(found, Addition):
-                    export.additions.append(found)
-                elif isinstance(found, Problem):
-                    export.notes.append(found)
-                elif any(found.values):
-                    export.reads.append(found)
-            if export.reads or export.additions:
-                return export
+        if candidate.recognises(glimpse) and (export := read_as(candidate, sheet)):
+            return export
     return None
+
+
+def read_as(candidate: Format, sheet: Sheet) -> Export | None:
+    """What a format finds on a sheet, with notes on what it leaves there. None without data."""
+    export = Export(candidate.name, sheet, sheets_are_plates=candidate.sheets_are_plates)
+    taken = []
+    for found in candidate.read(sheet):
+        if isinstance(found, Addition):
+            export.additions.append(found)
+        elif isinstance(found, Problem):
+            export.notes.append(found)
+        elif isinstance(found, Skipped):
+            export.skipped += [found] if found.lines else []
+        elif any(found.values):
+            export.reads.append(found)
+            taken.append(Taken(found.values, found.lines))
+    if not (export.reads or export.additions):
+        return None
+    described = {id(c): Taken(c, r.lines) for r in export.reads for c in r.described.values()}
+    dispensed = {one.line for one in export.additions}
+    export.notes += account_for(sheet, [*taken, *described.values()], export.skipped, dispensed)
+    return export

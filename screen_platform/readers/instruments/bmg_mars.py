@@ -22,6 +22,9 @@ from screen_platform.readers.instruments.times import hours, required_hours, uni
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.row_labels import AFTER_Z
 from screen_platform.readers.sheets import Row, Sheet
+from screen_platform.readers.unread import Skipped
+
+ABOUT_WELL = r"well(\s+(row|col\w*|no\.?|id|name|position))?"
 
 
 def recognises(glimpse: str) -> bool:
@@ -29,7 +32,7 @@ def recognises(glimpse: str) -> bool:
     return has_header or ("|content|" in glimpse and "raw data" in glimpse)
 
 
-def read(sheet: Sheet) -> Iterator[Read]:
+def read(sheet: Sheet) -> Iterator[Read | Skipped]:
     rows = sheet.rows()
     # Runs that were appended to one file each start with their own header.
     starts = [i for i, row in enumerate(rows) if i and first_cell(row.cells).startswith("user:")]
@@ -42,6 +45,9 @@ def read(sheet: Sheet) -> Iterator[Read]:
         number = f"Plate {sum(other <= start for other in starts) + 1}"
         others = tuple(filter(None, (details.get("id2"), details.get("id3"))))
         for one in reads:
+            if isinstance(one, Skipped):
+                yield one
+                continue
             is_raw = re.match(r"(?i)raw data|value$", one.readout)
             yield replace(
                 one,
@@ -51,7 +57,7 @@ def read(sheet: Sheet) -> Iterator[Read]:
             )
 
 
-def _plate_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
+def _plate_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
     grids = find_grids(sheet, rows, small_follow_z=True)
     title, time_h = "value", None
     for grid in grids:
@@ -63,13 +69,15 @@ def _plate_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
         found = grid_read(grid, title, time_h=time_h)
         if title.lower() != "layout" and is_mostly_numbers(found.values):
             yield found
+        else:
+            yield Skipped("the layout", found.lines)
     if grids:
         require_whole_grid(sheet, rows, grids[-1])
 
 
-def _table_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
-    start = next((i for i, r in enumerate(rows) if first_cell(r.cells).startswith("well")), None)
-    if start is None:
+def _table_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
+    starts = (i for i, row in enumerate(rows) if re.fullmatch(ABOUT_WELL, first_cell(row.cells)))
+    if (start := next(starts, None)) is None:
         return
     header, body = rows[start].cells, rows[start + 1 :]
     if (across := WellsAcross.of(header)).wells:
@@ -85,7 +93,7 @@ def _table_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
     if any(well[:1].isupper() for well in wells):
         wells = [_after_z(well) for well in wells]
     for position, title in enumerate(header):
-        is_about_well = re.fullmatch(r"(?i)well(\s+(row|col\w*|no\.?|id))?|content|groups?", title)
+        is_about_well = re.fullmatch(f"{ABOUT_WELL}|content|groups?", title.lower())
         if title and not is_about_well and is_mostly_numbers(table.columns[position]):
             found = Read(" ".join(title.split()), wells, table.columns[position], table.lines)
             yield _at(
@@ -95,7 +103,7 @@ def _table_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
 
 def _wells_across(
     sheet: Sheet, header: list[str], across: WellsAcross, rows: list[Row]
-) -> Iterator[Read]:
+) -> Iterator[Read | Skipped]:
     require_whole_row(sheet, header, rows)
     across = replace(across, wells=[_after_z(well) for well in across.wells])
     axis = ""
@@ -106,6 +114,7 @@ def _wells_across(
             axis = step.lower()
         elif is_mostly_numbers(found.values):
             yield _at(found, axis, step, sheet, row.line)
+            yield Skipped("", [row.line] if step else [])
 
 
 def _at(found: Read, axis: str, step: str, sheet: Sheet, line: int) -> Read:

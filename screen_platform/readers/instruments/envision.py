@@ -12,6 +12,7 @@ from screen_platform.readers.instruments.shapes import cell_at, first_cell, grid
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
 from screen_platform.readers.text_tables import GAP
+from screen_platform.readers.unread import Skipped
 
 INFORMATION, FOOTER = "plate information", "exported with envision"
 TITLES = ("results for", "calculated results")
@@ -25,13 +26,17 @@ def recognises(glimpse: str) -> bool:
     return FOOTER in glimpse or (INFORMATION in glimpse and "barcode" in glimpse)
 
 
-def read(sheet: Sheet) -> Iterator[Read | Problem]:
+def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
     every_row = sheet.rows()
     rows = _without_protocol(every_row)
     starts = [i for i, row in enumerate(rows) if first_cell(row.cells) == INFORMATION]
     plates = {rows[i].line: _information(rows[i + 1 : i + 25]) for i in starts}
+    protocol = {row.line for row in every_row} - {row.line for row in rows}
+    details = _information_lines(rows)
+    yield Skipped("the protocol and plate information", sorted(protocol | details))
     labelled = find_grids(sheet, rows)
-    grids = sorted([*labelled, *_bare_grids(sheet, rows, labelled)], key=lambda grid: grid.line)
+    bare = _bare_grids(sheet, rows, labelled, details)
+    grids = sorted([*labelled, *bare], key=lambda grid: grid.line)
     if sheet.separator and (not rows or rows[-1] is every_row[-1]) and plates:
         yield _without_footer(sheet, rows, grids)
     # An export option puts each plate's information after its values.
@@ -64,6 +69,16 @@ def _without_protocol(rows: list[Row]) -> list[Row]:
     return kept
 
 
+def _information_lines(rows: list[Row]) -> set[int]:
+    """Of each table that starts with a column of plate numbers, and of its header."""
+    lines: set[int] = set()
+    for row in rows:
+        is_header = row.cells[0].lower() == "plate" and sum(map(bool, row.cells)) > 3
+        if is_header or (row.line - 1 in lines and row.cells[0].isdigit()):
+            lines.add(row.line)
+    return lines
+
+
 def _information(rows: list[Row]) -> Information:
     """A header with one row under it, or a pair on each row."""
     if len(rows) > 1 and "repeat" in (header := [cell.lower() for cell in rows[0].cells]):
@@ -74,9 +89,12 @@ def _information(rows: list[Row]) -> Information:
     return {key: re.sub(r'^="(.*)"$', r"\1", value) for key, value in pairs}
 
 
-def _bare_grids(sheet: Sheet, rows: list[Row], labelled: list[Grid]) -> Iterator[Grid]:
+def _bare_grids(
+    sheet: Sheet, rows: list[Row], labelled: list[Grid], information: set[int]
+) -> Iterator[Grid]:
     """Without letters or numbers, a line of separators alone is a plate row that was not read."""
     taken = {line for grid in labelled for line in (grid.line, *(row.line for row in grid.rows))}
+    taken |= information
     kept = {row.line: index for index, row in enumerate(rows)}
     run: list[Row] = []
     for line, record in zip([*sheet.lines, 0], [*sheet.records, ""], strict=True):
@@ -84,6 +102,8 @@ def _bare_grids(sheet: Sheet, rows: list[Row], labelled: list[Grid]) -> Iterator
             run.append(Row(line, ["", *map(str.strip, record.split(GAP))]))
             continue
         if filled := [kept[row.line] for row in run if row.line in kept]:
+            if len(run) not in COLUMNS_FOR_ROWS and len(filled) in COLUMNS_FOR_ROWS:
+                run = _without_padding(run, len(filled))
             width = COLUMNS_FOR_ROWS.get(len(run), 0)
             if not line and len(run[-1].cells) <= width:
                 raise cut_short(sheet)
@@ -98,6 +118,13 @@ def _bare_grids(sheet: Sheet, rows: list[Row], labelled: list[Grid]) -> Iterator
             above, numbers = rows[max(filled[0] - 1, 0) : filled[0]], list(range(1, width + 1))
             yield Grid(run[0].line, 0, numbers, None, above, run, list(range(1, len(run) + 1)))
         run = []
+
+
+def _without_padding(run: list[Row], n_rows: int) -> list[Row]:
+    """A spreadsheet fills the empty lines around a grid. Only a full grid can be told from them."""
+    filled = [row for row in run if any(row.cells)]
+    is_full = any(any(row.cells[COLUMNS_FOR_ROWS[n_rows] :]) for row in filled)
+    return filled if is_full and filled[-1].line - filled[0].line + 1 == n_rows else run
 
 
 def _is_values(record: str) -> bool:

@@ -3,30 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import takewhile
 
 from screen_platform.readers.grids import Grid, cut_short, find_grids
+from screen_platform.readers.instruments.gen5_tables import LAYOUT, Found, read_tables, title_in
 from screen_platform.readers.instruments.interface import Format, Read
 from screen_platform.readers.instruments.shapes import (
-    WellsAcross,
-    WellsDown,
-    blank_read,
-    cell_at,
     first_cell,
     grid_read,
-    position_in,
     require_whole_grid,
-    require_whole_row,
-    rows_of_wells,
     stated,
 )
 from screen_platform.readers.instruments.times import hours
-from screen_platform.readers.numbers import is_mostly_numbers
+from screen_platform.readers.numbers import is_reading
 from screen_platform.readers.sheets import Row, Sheet
+from screen_platform.readers.unread import Skipped
 
-LAYOUT = {"layout", "well", "well id", "conc/dil", "name"}
-AFTER_TABLE = ("software version", "actual temperature", "well")
 MEASURED = (
     r"(?i)(?!blank )(.*:)?(\d{3}[\d,/ ]*|lum|alpha|(\w+ )?spectrum)"
     r"(\[(\d+|parallel|perpendicular)\])?( \d+)?"
@@ -34,21 +25,33 @@ MEASURED = (
 """A label that ends in its wavelengths. Any other is the outcome of a data reduction step."""
 
 
+LABELLED_GRID = re.compile(r"(?m)^(?:(.*)\n+)?\|+(1\|2[|\d]*?)\|*\n\|*a\|(.*?)\|*$")
+TIME_COURSE = re.compile(r"(?m)^\|*time\|t\W+ [^\n]*\|[a-p]\d")
+
+
 def recognises(glimpse: str) -> bool:
-    if "software version" in glimpse or "procedure details" in glimpse:
+    if any(mark in glimpse for mark in ("software version", "procedure details", "procedure summ")):
         return "plate number" in glimpse or "plate type" in glimpse
-    # The header is optional, but no other grid is called Results and has a label after each row.
-    return "results" in glimpse and bool(
-        re.search(r"(?m)^\|*results\|*\n\|+1\|2\|.*\n\|*a\|.*[a-z:].*\n\|", glimpse)
-    )
+    # The header is optional. Then only the names give it away: after each row, or after T°.
+    if "time|t" in glimpse and TIME_COURSE.search(glimpse):
+        return True
+    for heading, numbers, row in LABELLED_GRID.findall(glimpse) if "|1|2|" in glimpse else ():
+        heading, label = heading.strip("|"), "|".join(row.split("|")[numbers.count("|") + 1 :])
+        if label and (heading in (label, "results") or label == "well id"):
+            return True
+    return False
 
 
-def read(sheet: Sheet) -> Iterator[Read]:
+def read(sheet: Sheet) -> Found:
     rows = sheet.rows()
     starts = [i for i, row in enumerate(rows) if first_cell(row.cells) == "plate number"][1:]
     for start, end in zip([0, *starts], [*starts, len(rows)], strict=True):
         section = rows[start:end]
-        reads = [*_tables(sheet, section), *_grids(sheet, section)]
+        found = [*read_tables(sheet, section), *_grids(sheet, section)]
+        yield from (one for one in found if not isinstance(one, Read))
+        reads, repeats = _without_repeats([one for one in found if isinstance(one, Read)])
+        yield Skipped("curve fits", _curve_fits(section))
+        yield Skipped("values that are shown a second time", repeats)
         if sheet.separator and end == len(rows):
             is_header_last = any(
                 first_cell(r.cells) == "software version" for r in section[1:][-4:]
@@ -69,10 +72,39 @@ def read(sheet: Sheet) -> Iterator[Read]:
             )
 
 
-def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
+def _curve_fits(rows: list[Row]) -> list[int]:
+    lines: list[int] = []
+    for line, cells in rows:
+        if "Curve Name" in cells[:2] or (lines and lines[-1] == line - 1):
+            lines.append(line)
+    return lines
+
+
+def _without_repeats(reads: list[Read]) -> tuple[list[Read], list[int]]:
+    """A report may show one read as a grid, and again in any number of tables."""
+    if len({(one.readout, one.time_h) for one in reads}) == len(reads):
+        return reads, []
+    shown: dict[tuple[str, float | None], set[tuple[str, str]]] = {}
+    kept, repeats = [], []
+    for one in sorted(reads, key=lambda one: one.values.count("") - len(one.values)):
+        wells = (re.sub(r"(?<=\D)0", "", well) for well in one.wells)
+        cells = {cell for cell in zip(wells, one.values, strict=True) if cell[1]}
+        earlier = shown.setdefault((one.readout, one.time_h), set())
+        if cells <= earlier:
+            repeats += one.lines
+        else:
+            kept.append(id(one))
+        earlier |= cells
+    is_kept = set(kept)
+    return [one for one in reads if id(one) in is_kept], repeats
+
+
+def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
     grids = find_grids(sheet, rows, is_stacked=True)
     for grid in grids:
         heading = grid.heading or "value"
+        if grid.above and re.fullmatch(MEASURED, title := title_in(grid.above[-1])):
+            heading = title
         parts = _by_label(grid)
         if len({len(part.rows) for part in parts.values()}) > 1:
             raise cut_short(sheet, grid.rows[-1].line)
@@ -82,8 +114,12 @@ def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
             readout = label or heading
             if step:
                 readout = re.split(r"(?i)[ -]*(?:\bTime\b|Read ?#|\(\d+:)", readout)[0] or "value"
+            lines = [row.line for row in part.rows]
             if LAYOUT.isdisjoint({heading.lower(), label.lower()}):
                 yield grid_read(part, readout, time_h=hours(step[1] or step[2]) if step else None)
+                yield Skipped("", lines if any(map(is_reading, label.split(","))) else [])
+            else:
+                yield Skipped("the layout", lines)
     if grids:
         require_whole_grid(sheet, rows, grids[-1])
         after = [row for row in rows[-2:] if row.line > grids[-1].rows[-1].line]
@@ -101,53 +137,6 @@ def _by_label(grid: Grid) -> dict[str, Grid]:
         parts[label].rows.append(row)
         parts[label].row_numbers.append(number)
     return parts
-
-
-def _tables(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
-    title, last_line = "value", 0
-    for index, (_, header) in enumerate(rows):
-        kind = first_cell(header)
-        if kind not in ("time", "kinetic read", "wavelength", "well", "well id"):
-            continue
-        # A wide plate's time course comes in several tables, which may share one title.
-        if index and rows[index - 1].line > last_line:
-            title = next(filter(None, rows[index - 1].cells))
-        across, side = WellsAcross.of(header), position_in(header, kind) or 0
-        if across.wells and title.lower() not in LAYOUT:
-            body = list(takewhile(partial(_is_step, kind), rows[index + 1 :]))
-            last_line = body[-1].line if body else 0
-            require_whole_row(sheet, header, [row for row in body if any(row.cells[side + 1 :])])
-            yield from _wells_across(across, kind, title, side, body)
-        elif (at := position_in(header, "well")) is not None and title.lower() != "layout":
-            table = WellsDown(sheet, header, rows_of_wells(rows[index + 1 :], at))
-            for one in table.reads(table.columns[at], LAYOUT, blank_read()):
-                time_h = hours(one.readout)
-                yield one if time_h is None else replace(one, readout=title, time_h=time_h)
-
-
-def _is_step(kind: str, row: Row) -> bool:
-    """A run that was stopped early has lines with a time and nothing else."""
-    filled = list(filter(None, row.cells))
-    if kind in ("well", "well id"):
-        return len(filled) > 1 and first_cell(filled) not in AFTER_TABLE
-    return hours(filled[0]) is not None or (filled[0].isdigit() and len(filled) > 1)
-
-
-def _wells_across(
-    across: WellsAcross, kind: str, title: str, side: int, rows: list[Row]
-) -> Iterator[Read]:
-    for row in rows:
-        step = cell_at(row.cells, side)
-        if kind == "wavelength" and step.isdigit():
-            yield across.read(row, f"{title} {step}")
-        elif kind == "well" and step.lower() not in LAYOUT:
-            if is_mostly_numbers((found := across.read(row, step)).values):
-                yield found
-        elif kind != "well":
-            times = map(hours, row.cells[side : across.positions[0]])
-            if (time_h := next((time for time in times if time is not None), None)) is None:
-                return
-            yield across.read(row, title, time_h=time_h)
 
 
 FORMAT = Format("Gen5", recognises, read)

@@ -18,6 +18,7 @@ from screen_platform.readers.instruments.shapes import (
 from screen_platform.readers.instruments.times import in_hours
 from screen_platform.readers.numbers import numbers_in
 from screen_platform.readers.sheets import Sheet
+from screen_platform.readers.unread import Skipped
 
 DESCRIBING = {
     "field": ["field"],
@@ -41,7 +42,7 @@ def recognises(glimpse: str) -> bool:
     return "[data]" in glimpse or ("platename|" in glimpse and "measurementid|" in glimpse)
 
 
-def read(sheet: Sheet) -> Iterator[Read | Problem]:
+def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
     rows = sheet.rows()
     starts = (i for i, row in enumerate(rows[:100]) if position_in(row.cells, "column", "wellname"))
     if (start := next(starts, None)) is None:
@@ -65,6 +66,7 @@ def read(sheet: Sheet) -> Iterator[Read | Problem]:
     times = _times(sheet, table, keys) if has_points else {}
     if sheet.separator and "object" not in described:
         _require_whole(sheet, keys)
+    yield Skipped("columns on where, when and how the images were taken", table.lines)
     reads = table.reads(wells, _not_measured(table), blank_read(described=described))
     shares = _shares_imaged(sheet, table, plates)
     if shares and "object" not in described and "field" not in described:

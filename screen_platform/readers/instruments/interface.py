@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from screen_platform.common.problems import Problem
 from screen_platform.readers.sheets import Sheet
+from screen_platform.readers.unread import Skipped
 
 
 @dataclass
@@ -59,5 +60,10 @@ class Format:
     name: str
     recognises: Callable[[str], bool]
     """Gets a sheet's first and last rows in lower case: a line each, with `|` between cells."""
-    read: Callable[[Sheet], Iterable[Read | Addition | Problem]]
-    """Raises InputError for a damaged file. If it yields no data, the next format is tried."""
+    read: Callable[[Sheet], Iterable[Read | Addition | Skipped | Problem]]
+    """Raises InputError for a damaged file. If it yields no data, the next format is tried.
+
+    Numbers that it neither reads nor yields as `Skipped` are reported to the user.
+    """
+    sheets_are_plates: bool = True
+    """False where a workbook's sheets are steps or views of the same plates."""

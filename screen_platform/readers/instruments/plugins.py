@@ -9,6 +9,7 @@ from pathlib import Path
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.instruments.interface import Addition, Format, Read
 from screen_platform.readers.sheets import Sheet
+from screen_platform.readers.unread import Skipped
 
 VARIABLE = "SCREEN_PLATFORM_FORMATS"
 
@@ -39,7 +40,7 @@ def _load(file: Path) -> Format:
         message = f"it defines no FORMAT = Format(...). Add one, or take it off {VARIABLE}."
         raise InputError(Problem(message, str(file)))
 
-    def read(sheet: Sheet) -> Iterator[Read | Addition | Problem]:
+    def read(sheet: Sheet) -> Iterator[Read | Addition | Skipped | Problem]:
         """A fault in a facility's reader costs that file, and not the screen."""
         try:
             for item in found.read(sheet):

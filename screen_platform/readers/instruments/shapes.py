@@ -145,6 +145,11 @@ class WellsDown:
         return (replace(like, readout=name, values=cells) for name, cells in measured)
 
 
+def as_read(read: Read, number: int) -> Read:
+    """A second read of one name is a readout of its own, so that nothing pools the two."""
+    return replace(read, readout=f"{read.readout} (read {number})") if number > 1 else read
+
+
 def blank_read(**identity: Any) -> Read:
     return Read("", [], [], [], **identity)
 

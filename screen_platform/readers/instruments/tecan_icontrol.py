@@ -20,19 +20,22 @@ from screen_platform.readers.instruments.shapes import (
 )
 from screen_platform.readers.instruments.times import required_hours, unit_of
 from screen_platform.readers.sheets import Row, Sheet
+from screen_platform.readers.unread import Skipped
 
 BARCODES = ("barcode", "plate-id (stacker)", "platten-id (stapler)")
 CYCLES = ("cycle nr.", "zyklus nr.")
 CYCLES_PER_WELL = ("cycles / well", "zyklen / well")
 MEANS = ("value", "wert", "mean", "mittelwert")
 TIMES = ("time [", "zeit [")
+PART = r"(?i)st\w*|mean|mittelwert|\d+;\d+"
+PARTS = "the single reads within a well, whose mean is read"
 
 
 def recognises(glimpse: str) -> bool:
     return "i-control" in glimpse or "sparkcontrol" in glimpse
 
 
-def read(sheet: Sheet) -> Iterator[Read]:
+def read(sheet: Sheet) -> Iterator[Read | Skipped]:
     rows = sheet.rows()
     grids = {grid.line: grid for grid in find_grids(sheet, rows)}
     label, plate, has_ended = "value", "", False
@@ -47,21 +50,24 @@ def read(sheet: Sheet) -> Iterator[Read]:
             title = list(filter(None, rows[index - 1].cells))
             label = title[0] if len(title) == 1 and ": " not in title[0] else label
         if row.line in grids:
-            found = [grid_read(grids[row.line], label)]
+            found: list[Read | Skipped] = [grid_read(grids[row.line], label)]
         else:
             found = list(_table(sheet, start, row.cells, rows, index + 1, label))
         has_ended = start.startswith(("end time", "endzeit")) or (has_ended and not found)
         for one in found:
-            yield replace(one, plate=plate, also_called=(sheet.title,) if sheet.title else ())
+            names = (sheet.title,) if sheet.title else ()
+            yield replace(one, plate=plate, also_called=names) if isinstance(one, Read) else one
     if sheet.separator and not has_ended:
         raise cut_short(sheet)
 
 
 def _table(
     sheet: Sheet, start: str, header: list[str], rows: list[Row], below: int, label: str
-) -> Iterator[Read]:
+) -> Iterator[Read | Skipped]:
     if start in CYCLES_PER_WELL:
         yield from _one_well(sheet, rows[below : below + 5], label)
+        parts = takewhile(lambda row: re.fullmatch(PART, row.cells[0]), rows[below + 4 :])
+        yield Skipped(PARTS, [row.line for row in (*rows[below : below + 1], *parts)])
     elif start in (*CYCLES, "wavel.") and (across := WellsAcross.of(header)).wells:
         at = next((i for i, cell in enumerate(header) if cell.lower().startswith(TIMES)), None)
         for row in takewhile(lambda row: row.cells[0].isdigit(), rows[below:]):
@@ -80,6 +86,7 @@ def _table(
             yield from _timed(sheet, reads, above)
         elif (at := position_in(header, *MEANS)) is not None:
             yield reads[at]
+            yield Skipped(PARTS, table.lines if any(header[at + 1 :]) else [])
         else:
             for step, one in zip(header[1:], reads[1:], strict=False):
                 if re.fullmatch(r"\d+( ?nm)?", step):

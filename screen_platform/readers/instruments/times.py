@@ -7,9 +7,11 @@ from screen_platform.readers.sheets import Sheet
 
 SECONDS_IN = {"ms": 0.001, "s": 1, "sec": 1, "min": 60, "h": 3600, "d": 86_400}
 NUMBER = r"\d{1,9}(?:[.,]\d+)?"
+EXCEL_DATE = re.compile(r"(?:(1899|1900)-(\d\d)-(\d\d)|1/(\d\d?)/1900)(?:[ T]|$)")
+"""Excel shows a duration of a day or more as a date in 1900."""
 CLOCK = (
-    r"(?:1899-12-31 |1900-01-(?P<excel_days>\d\d) |(?P<days>\d{1,4})(?: days?, |\.(?=\d+:\d+:)))?"
-    rf"(?:(?P<h>\d{{1,5}}):)?(?P<min>\d{{1,5}}):(?P<s>{NUMBER})"
+    r"(?:(?P<days>\d{1,4})(?: days?, |\.(?=\d+:\d+:)))?"
+    rf"(?:(?P<h>\d{{1,5}}):)?(?P<min>\d{{1,5}}):(?P<s>{NUMBER})(?: (?P<half>[AP])M)?"
 )
 PART = rf"({NUMBER}) *(ms|sec|s|min|h|d)\b *"
 
@@ -20,9 +22,16 @@ def in_hours(seconds: float) -> float:
 
 def hours(text: str, unit: str = "") -> float | None:
     """Of `1:04:22`, `4:22.5`, `1 h 15 min` or `600s`, or of a bare number if its unit is given."""
+    if date := EXCEL_DATE.match(text):
+        days = 0 if date[1] == "1899" else int(date[3] or date[4]) + 31 * (date[2] == "02")
+        clock_time = text[date.end() :] or "0:00"
+        time_h = hours(f"{clock_time}:00" if clock_time.count(":") == 1 else clock_time)
+        return None if time_h is None else round(24 * days + time_h, 8)
     if clock := re.fullmatch(CLOCK, text):
-        days = clock["days"] or clock["excel_days"]
-        parts = [(days or "0", "d"), *((clock[key] or "0", key) for key in ("h", "min", "s"))]
+        hour = int(clock["h"] or 0)
+        hour = hour % 12 + 12 * (clock["half"] == "P") if clock["half"] else hour
+        parts = [(clock["days"] or "0", "d"), (str(hour), "h")]
+        parts += [(clock[key], key) for key in ("min", "s")]
     elif unit in SECONDS_IN and re.fullmatch(NUMBER, text):
         parts = [(text, unit)]
     elif re.fullmatch(f"(?:{PART}){{1,4}}", text):

@@ -18,7 +18,7 @@ from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout.annotations import read_annotations
 from screen_platform.screen.parsing.columns import WELLS, RequiredColumns, Table, read_tables
-from screen_platform.screen.parsing.exports import find_exports
+from screen_platform.screen.parsing.exports import as_unknown_export, find_exports
 from screen_platform.screen.parsing.measurements import measurement_columns
 from screen_platform.screen.parsing.names import OUR_NAME_FOR, WELL_DESCRIPTION
 from screen_platform.screen.parsing.usual_names import usual_meaning
@@ -65,7 +65,7 @@ def recognise_file(file: InputFile, settings: Settings) -> RecognisedFile:
             return RecognisedFile(
                 replace(file, kind=_kind_without_wells(tables[0])), "table", [], tables
             )
-        raise
+        raise as_unknown_export(error) from None
     if pattern := _plate_columns(tables[0]):
         file = replace(file, source=file.source.model_copy(update={"plate_columns": [pattern]}))
         return RecognisedFile(replace(file, kind="raw"), "a column per plate", [], tables)

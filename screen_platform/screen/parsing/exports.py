@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from screen_platform.common.names import column_name
-from screen_platform.common.problems import InputError, Problem, did_you_mean, listing
+from screen_platform.common.problems import InputError, Problem, Severity, did_you_mean, listing
 from screen_platform.readers.blocks import Block
 from screen_platform.readers.instruments import Export, Read, read_export
+from screen_platform.readers.instruments.workbooks import read_workbook
 from screen_platform.readers.sheets import Sheet, read_sheets
 from screen_platform.readers.text_tables import GAP
+from screen_platform.readers.unread import HOW_TO_DESCRIBE, account_for_blocks
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.parsing.columns import (
     WELLS,
@@ -38,11 +41,9 @@ def find_exports(file: InputFile, report: Report) -> tuple[list[Export], list[Sh
     sheets = read_sheets(file.path, file.name, source.sheet, allow_uncalculated=True)
     if not source.header or source.plate_columns or source.columns.keys() & {"well", "row"}:
         return [], sheets
-    found = [read_export(sheet) for sheet in sheets]
-    exports = list(filter(None, found))
-    for sheet, export in zip(sheets, found, strict=True) if exports else ():
-        message = f"not read: unlike other sheets, it holds no {exports[0].format} values."
-        for note in export.notes if export else [Problem(message, sheet.file, severity="warning")]:
+    exports = read_workbook(sheets, read_export)
+    for export in exports:
+        for note in export.notes:
             report(note)
     return exports, sheets
 
@@ -52,12 +53,27 @@ def plain_tables(
 ) -> list[Table]:
     """The tables and grids of a file that no format knows."""
     try:
-        return read_tables(file, settings, WELLS, report, sheets)
-    except InputError:
+        tables = read_tables(file, settings, WELLS, report, sheets)
+    except InputError as error:
         # Headers and row letters may be formulas too.
         for sheet in sheets:
             sheet.require_results()
-        raise
+        raise (as_unknown_export(error) if file.kind == "raw" else error) from None
+    # Beside a plate map, people work out their dilutions.
+    severity: Severity = "warning" if file.kind == "raw" else "info"
+    for sheet in sheets:
+        blocks = [table.block for table in tables if table.block.sheet is sheet]
+        for note in account_for_blocks(sheet, blocks, severity) if blocks else ():
+            report(note)
+    return tables
+
+
+def as_unknown_export(error: InputError) -> InputError:
+    """A file in which nothing was recognised is told how to be described."""
+    *others, last = error.problems
+    if last.code == "no_header":
+        last = replace(last, message=f"{last.message} {HOW_TO_DESCRIBE}")
+    return InputError(*others, last)
 
 
 def export_tables(
@@ -72,7 +88,7 @@ def export_tables(
 
     `listed` are the plates that the plate list gives for this file.
     """
-    reads = [(export.sheet, read) for export in exports for read in export.reads]
+    reads = [(export, read) for export in exports for read in export.reads]
     if not reads:
         message = f"this is a plate map ({exports[0].format}). List it under plate_maps."
         raise InputError(Problem(message, file.name))
@@ -83,10 +99,11 @@ def export_tables(
     readouts = _readouts([read for _, read in reads], file, settings, report)
     tables = []
     seen: dict[Names, tuple[Sheet, Sequence[str]]] = {}
-    for sheet, read in sorted(reads, key=lambda pair: pair[1].is_calculated):
+    for export, read in sorted(reads, key=lambda pair: pair[1].is_calculated):
+        sheet = export.sheet
         if read.readout not in readouts:
             continue
-        constants = {"plate": plates[_names(sheet, read)], "readout": readouts[read.readout]}
+        constants = {"plate": plates[_names(export, read)], "readout": readouts[read.readout]}
         if read.time_h is not None:
             # With eight decimals, its point cannot be taken for a thousands separator.
             constants["time_h"] = f"{read.time_h:.8f}"
@@ -101,11 +118,12 @@ def export_tables(
     return tables
 
 
-def _names(sheet: Sheet, read: Read) -> Names:
+def _names(export: Export, read: Read) -> Names:
     """Sheets that say nothing of their plate are told apart by their titles."""
     names = (read.plate, *read.also_called)
-    is_unnamed = all(re.fullmatch(DEFAULT_NAME, name) for name in names)
-    return (*names, sheet.title) if is_unnamed and sheet.title else names
+    title = export.sheet.title if export.sheets_are_plates else None
+    is_unnamed = title and all(re.fullmatch(DEFAULT_NAME, name) for name in names)
+    return (*names, title) if title and is_unnamed else names
 
 
 def _plates(
