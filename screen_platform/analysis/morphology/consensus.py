@@ -4,19 +4,25 @@ import numpy as np
 import polars as pl
 
 from screen_platform.analysis.morphology.correlation import pearson
-from screen_platform.analysis.morphology.profiles import Indices
+from screen_platform.analysis.morphology.profiles import Indices, batches
+from screen_platform.analysis.morphology.stacked import WellValues
 from screen_platform.analysis.robust import Floats, gapped_median
 
 LEAST_WEIGHT = 0.01
 WEIGHT_DIGITS = 4
+WELLS_AT_ONCE = 1024
 
 
-def consensus(scores: Floats, replicates: list[Indices], method: str = "median") -> Floats:
+def consensus(scores: WellValues, replicates: list[Indices], method: str = "median") -> Floats:
     combined = np.empty((len(replicates), scores.shape[1]))
     if combined.size:
-        for treatment, wells in enumerate(replicates):
-            block = scores[wells]
-            combined[treatment] = _modz(block) if method == "modz" else gapped_median(block.T)
+        for treatments, wells in batches(replicates, WELLS_AT_ONCE):
+            blocks = scores[wells.ravel()].reshape(*wells.shape, -1)
+            combined[treatments] = (
+                list(map(_modz, blocks))
+                if method == "modz"
+                else gapped_median(blocks.transpose(0, 2, 1))
+            )
     return combined
 
 

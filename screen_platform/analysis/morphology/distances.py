@@ -1,7 +1,8 @@
 """M-dist of every treatment and every well from the negative controls of its own plates."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -9,15 +10,21 @@ from threadpoolctl import threadpool_limits
 
 from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.imaging.images import CONTROL_GROUP
-from screen_platform.analysis.morphology.mahalanobis import Distance, distance, scale_rows
+from screen_platform.analysis.morphology.mahalanobis import (
+    Distance,
+    distances,
+    distances_among,
+    scale_rows,
+)
 from screen_platform.analysis.morphology.normalise import robust_z
 from screen_platform.analysis.morphology.profiles import (
     Indices,
-    Profiles,
+    batches,
     group_numbers,
     members,
     without_gaps,
 )
+from screen_platform.analysis.morphology.stacked import WellValues
 from screen_platform.analysis.robust import Floats, gapped_median
 
 DISTANCE = {
@@ -29,75 +36,91 @@ DISTANCE = {
     "n_components": pl.Int64,
     "note": pl.String,
 }
+WELLS_AT_ONCE = 384
+
+Task = tuple[Indices, Callable[[], list[Distance]]]
+"""Rows of the result, and what computes them."""
 
 
-def _on_all_cores(row: Callable[[Indices], dict], groups: list[Indices]) -> pl.DataFrame:
+def _on_all_cores(tasks: list[Task]) -> pl.DataFrame:
     """The matrices are too small for LAPACK's own threads to help."""
-    rows: list[dict] = [{}] * len(groups)
+    found: list[list[Distance]] = [[]] * len(tasks)
 
     def fill(start: int, stop: int) -> None:
-        rows[start:stop] = map(row, groups[start:stop])
+        found[start:stop] = [compute() for _, compute in tasks[start:stop]]
 
     with threadpool_limits(1):
-        run_in_chunks(fill, len(groups), 64)
-    return pl.DataFrame(rows, DISTANCE)
+        run_in_chunks(fill, len(tasks), 1)
+    order = np.argsort(np.concatenate([np.empty(0, np.intp), *(rows for rows, _ in tasks)]))
+    return pl.DataFrame([tuple(row) for part in found for row in part], DISTANCE, orient="row")[
+        order
+    ]
 
 
 class Distances:
-    """`wells` holds the sound features, and gains the cell count where there is one."""
+    """`values` holds the sound features of the `wells`, and gains any cell count."""
 
-    def __init__(self, wells: Profiles, variant: str = "raw") -> None:
-        self._plates = group_numbers(wells.rows, CONTROL_GROUP)
-        self._is_control = wells.rows["is_reference"].to_numpy()
+    def __init__(self, wells: pl.DataFrame, values: WellValues, variant: str = "raw") -> None:
+        self._values, self._variant = values, variant
+        self._plates = group_numbers(wells, CONTROL_GROUP)
+        self._is_control = wells["is_reference"].to_numpy()
         self._controls = [rows[self._is_control[rows]] for rows in members(self._plates)]
-        values = wells.values
-        if wells.rows["cell_count"].is_not_null().any():
-            values = np.column_stack([values, self._cell_counts(wells.rows, variant)])
-        self._values = values if variant == "robust_z" else self._filled(values)
-        self._values = without_gaps(self._values)
-        if variant == "raw_row_scaled":
-            self._values = scale_rows(self._values)
-
-    def _cell_counts(self, rows: pl.DataFrame, variant: str) -> Floats:
-        counts = rows["cell_count"].to_numpy()[:, None]
-        return (
-            robust_z(counts, self._plates, self._is_control).robust_z
-            if variant == "robust_z"
-            else counts
-        )
-
-    def _filled(self, values: Floats) -> Floats:
-        """A gap takes the median of its plate's controls, or else of all controls."""
-        gapped = np.flatnonzero(np.isnan(values).any(axis=0))
-        if not len(gapped):
-            return values
-        values, part = values.copy(), values[:, gapped]
-        overall = gapped_median(part[self._is_control].T)
-        centres = np.array([gapped_median(part[rows].T) for rows in self._controls])
-        centres = np.where(np.isnan(centres), overall, centres)
-        values[:, gapped] = np.where(np.isnan(part), centres[self._plates], part)
-        return values
+        self._counts = np.empty((wells.height, 0))
+        if wells["cell_count"].count():
+            self._counts = wells["cell_count"].to_numpy()[:, None]
+            if variant == "robust_z":
+                self._counts = robust_z(self._counts, self._plates, self._is_control).robust_z
 
     def of_treatments(self, treatments: Indices, *, permutations: int, seed: int) -> pl.DataFrame:
-        def row(wells: Indices) -> dict:
-            controls = np.concatenate([self._controls[p] for p in np.unique(self._plates[wells])])
-            return self._row(wells, controls, permutations, seed)
-
-        return _on_all_cores(row, members(treatments))
+        """Those with as many wells on the same plates are taken together."""
+        replicates, alike = members(treatments), defaultdict(list)
+        for treatment, wells in enumerate(replicates):
+            alike[tuple(sorted(set(self._plates[wells].tolist())))].append(treatment)
+        tasks: list[Task] = []
+        # The largest first, so that no core is left alone with one at the end.
+        for plates, own in sorted(alike.items(), key=lambda pair: -len(pair[0])):
+            controls = np.concatenate([self._controls[plate] for plate in plates])
+            for chosen, wells in batches([replicates[row] for row in own], WELLS_AT_ONCE):
+                compute = partial(self._from, controls, wells, permutations, seed)
+                tasks.append((np.array(own)[chosen], compute))
+        return _on_all_cores(tasks)
 
     def of_wells(self) -> pl.DataFrame:
         """A control is compared with the other controls."""
+        tasks: list[Task] = []
+        for wells, controls in zip(members(self._plates), self._controls, strict=True):
+            others = wells[~self._is_control[wells]]
+            for start in range(0, len(others), WELLS_AT_ONCE):
+                rows = others[start : start + WELLS_AT_ONCE]
+                tasks.append((rows, partial(self._from, controls, rows[:, None], 0, 0)))
+            tasks.append((controls, partial(self._among, controls)))
+        return _on_all_cores(tasks)
 
-        def row(well: Indices) -> dict:
-            controls = self._controls[self._plates[well[0]]]
-            return self._row(well, controls[controls != well], 0, 0)
+    def _from(
+        self, controls: Indices, wells: Indices, permutations: int, seed: int
+    ) -> list[Distance]:
+        treated = self._filled(wells.ravel())
+        treated = treated.reshape(*wells.shape, treated.shape[1])
+        return distances(treated, self._filled(controls), permutations=permutations, seed=seed)
 
-        return _on_all_cores(row, list(np.arange(len(self._plates))[:, None]))
+    def _among(self, controls: Indices) -> list[Distance]:
+        return distances_among(self._filled(controls))
 
-    def _row(self, wells: Indices, controls: Indices, permutations: int, seed: int) -> dict:
-        found = Distance(note="no usable feature")
-        if self._values.shape[1]:
-            found = distance(
-                self._values[wells], self._values[controls], permutations=permutations, seed=seed
-            )
-        return asdict(found) | {"n_control_wells": len(controls)}
+    def _read(self, wells: Indices) -> Floats:
+        return np.hstack([self._values[wells], self._counts[wells]])
+
+    def _filled(self, wells: Indices) -> Floats:
+        values = self._read(wells)
+        if self._variant != "robust_z" and (is_gap := np.isnan(values)).any():
+            values = np.where(is_gap, self._centres[self._plates[wells]], values)
+        values = without_gaps(values)
+        return scale_rows(values) if self._variant == "raw_row_scaled" else values
+
+    @cached_property
+    def _centres(self) -> Floats:
+        """What fills a plate's gaps: the median of its controls, or else of all controls."""
+        centres = np.array([gapped_median(self._read(rows).T) for rows in self._controls])
+        if np.isnan(centres).any():
+            overall = gapped_median(self._read(np.flatnonzero(self._is_control)).T)
+            centres = np.where(np.isnan(centres), overall, centres)
+        return centres

@@ -12,63 +12,57 @@ SINGULAR = 1e-11
 
 
 @compiled
-def random_subsets(uniforms: Floats, total: int) -> Indices:
-    """For each row of uniform numbers, as many different ascending numbers below `total`
-    (Floyd)."""
+def random_subsets(uniforms: Floats, taken_in: Indices, subsets: Indices) -> None:
+    """For each row of uniform numbers, as many different places of `taken_in` (Floyd).
+
+    That starts as -1, and notes the last row in which each place was taken.
+    """
     count, size = uniforms.shape
-    subsets = np.empty((count, size), np.intp)
-    taken_in = np.full(total, -1, np.intp)
     for row in range(count):
         for i in range(size):
-            last = total - size + i
+            last = len(taken_in) - size + i
             pick = int(uniforms[row, i] * (last + 1))
             if taken_in[pick] == row:
                 pick = last
-            taken_in[pick] = row
-            at = i
-            while at > 0 and subsets[row, at - 1] > pick:
-                subsets[row, at] = subsets[row, at - 1]
-                at -= 1
-            subsets[row, at] = pick
-    return subsets
+            taken_in[pick], subsets[row, i] = row, pick
 
 
 @compiled
-def squared_distances(hat: Floats, subsets: Indices, a: float, b: float) -> Floats:
-    """M-dist squared with each subset of rows as the treated ones; infinite if that is singular.
+def squared_distances(
+    hats: Floats, subsets: Indices, a: float, b: float, system: Floats, squares: Floats
+) -> None:
+    """M-dist squared for each hat matrix and each subset of treated rows; infinite if singular.
 
     With G the subset's block of the hat matrix, it is u'G(aI + AG)^-1 u, a system as small as the
-    subset. `a` and `b` weigh the scatter of the controls and of the treated.
+    subset. `a` and `b` weigh the scatter of the controls and of the treated. `system` is room for
+    it, with a further column for its right side and a further row for the column sums of G.
     """
-    count, nt = subsets.shape
-    u = len(hat) / (nt * (len(hat) - nt))
+    n, (count, nt) = hats.shape[1], subsets.shape
+    u = n / (nt * (n - nt))
     of_sum = (b - a) / nt + a * u
-    squares = np.empty(count)
-    system, sums = np.empty((nt, nt + 1)), np.empty(nt)
-    for row in range(count):
-        for j in range(nt):
-            total = 0.0
-            for i in range(nt):
-                system[i, j] = hat[subsets[row, i], subsets[row, j]]
-                total += system[i, j]
-            sums[j] = total
-            for i in range(nt):
-                system[i, j] = (b - a) * system[i, j] - of_sum * total
-            system[j, j] += a
-            system[j, nt] = u
-        squares[row] = np.inf
-        if _solve(system, SINGULAR * a):
-            total = 0.0
+    for stack in range(len(hats)):
+        for row in range(count):
             for j in range(nt):
-                total += sums[j] * system[j, nt]
-            squares[row] = max(u * total, 0.0)
-    return squares
+                total = 0.0
+                for i in range(nt):
+                    system[i, j] = hats[stack, subsets[row, i], subsets[row, j]]
+                    total += system[i, j]
+                system[nt, j] = total
+                for i in range(nt):
+                    system[i, j] = (b - a) * system[i, j] - of_sum * total
+                system[j, j] += a
+                system[j, nt] = u
+            squares[stack, row] = np.inf
+            if _solve(system, nt, SINGULAR * a):
+                total = 0.0
+                for j in range(nt):
+                    total += system[nt, j] * system[j, nt]
+                squares[stack, row] = u * total if total > 0 else 0.0
 
 
-@compiled
-def _solve(system: Floats, least_pivot: float) -> bool:
-    """Gaussian elimination in place; the last column becomes the solution."""
-    n = len(system)
+@njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _solve(system: Floats, n: int, least_pivot: float) -> bool:
+    """Gaussian elimination of the first n rows, in place; the last column becomes the solution."""
     for column in range(n):
         pivot = column
         for i in range(column + 1, n):

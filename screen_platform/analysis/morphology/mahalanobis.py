@@ -1,6 +1,6 @@
 """Mahalanobis distance from the controls, and its mp-value (Hutz et al. 2013)."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from screen_platform.analysis.robust import ROUNDING, Floats
 
 VARIANCE_KEPT = 0.9
 EXACT_UP_TO = 10_000
+FEWEST_CONTROLS = 3
 FEW_TREATED = 24
-"""Up to here a system of the treated wells is quicker than one of the components."""
+"""Up to here a system of the treated wells is quicker than a series in the components."""
 SINGULAR = 1e-11
+VALUES_AT_ONCE = 2**19
 
 
-@dataclass(frozen=True)
-class Distance:
+class Distance(NamedTuple):
+    n_control_wells: int
     m_dist: float | None = None
     mp_value: float | None = None
     smallest_p: float | None = None
@@ -31,72 +33,138 @@ def scale_rows(values: Floats) -> Floats:
     return (values - values.mean(axis=1, keepdims=True)) / np.where(deviation > 0, deviation, 1)
 
 
-def leading_components(wells: Floats) -> Floats:
-    """Unit-length scores of the components that stay below 90% of the variance; at least two."""
-    mean = wells.mean(axis=0)
-    scaled = wells - mean
-    length = np.sqrt(np.einsum("ij,ij->j", scaled, scaled))
-    scaled /= np.where(length > ROUNDING * np.abs(mean), length, np.inf)
-    is_wide = len(wells) <= wells.shape[1]
-    variances, axes = np.linalg.eigh(scaled @ scaled.T if is_wide else scaled.T @ scaled)
-    variances, axes = variances[::-1], axes[:, ::-1]
-    below = int((variances.cumsum() < VARIANCE_KEPT * variances.sum()).sum())
-    k = min(max(2, below), int((variances > 1e-12 * variances[0]).sum()))
-    return axes[:, :k] if is_wide else scaled @ (axes[:, :k] / np.sqrt(variances[:k]))
-
-
-def distance(
+def distances(
     treated: Floats, controls: Floats, *, permutations: int = 1000, seed: int = 0
-) -> Distance:
-    """Neither may have gaps. The p-value counts the observed labelling, so it is never 0."""
-    nt, n = len(treated), len(treated) + len(controls)
-    if len(controls) < 3:
-        return Distance(note="fewer than 3 control wells")
-    scores = leading_components(np.concatenate([treated, controls]))
-    k = scores.shape[1]
-    if not k:
-        return Distance(note="the wells are all alike")
-    others = subsets(n, nt, draws=permutations, exact_up_to=EXACT_UP_TO, seed=seed)
+) -> list[Distance]:
+    """Of treatments by wells by features, each from the same controls. Neither may have gaps.
+
+    The p-value counts the observed labelling, so it is never 0.
+    """
+    (count, nt, width), nc = treated.shape, len(controls)
+    if note := _why_none(nc, width):
+        return [Distance(nc, note=note)] * count
+    others = subsets(nt + nc, nt, draws=permutations, exact_up_to=EXACT_UP_TO, seed=seed)
     chosen = others.rows if others.is_exact else np.vstack([np.arange(nt), others.rows])
-    squares = _squared_distances(scores, chosen)
-    if not np.isfinite(squares[0]):
-        return Distance(n_components=k, note="the wells vary too little to give a covariance")
     # With groups of one size, swapping their labels gives the same distance.
-    certain = 2 if others.is_exact and n == 2 * nt else 1
-    return Distance(
-        m_dist=float(np.sqrt(squares[0])),
-        mp_value=float((squares >= squares[0] * (1 - TIED)).mean()),
-        smallest_p=certain / len(squares),
-        is_exact=others.is_exact,
-        n_components=k,
-    )
+    certain = 2 if others.is_exact and nc == nt else 1
+    stacks, found = _Stacks(controls), []
+    step = max(1, VALUES_AT_ONCE // ((nt + nc) * width))
+    for start in range(0, count, step):
+        scores, k = leading_components(stacks.standardised(treated[start : start + step]))
+        squares = _squared_distances(scores, chosen)
+        found += _judged(squares[:, 0], squares, k, nc, certain, others.is_exact)
+    return found
+
+
+def distances_among(controls: Floats) -> list[Distance]:
+    """Of each control from the others. All have the same stack of wells, and so its components."""
+    n, width = controls.shape
+    if note := _why_none(n - 1, width):
+        return [Distance(n - 1, note=note)] * n
+    scores, k = leading_components(_Stacks(controls).standardised(np.empty((1, 0, width))))
+    squares = _squared_distances(scores, np.arange(n)[:, None])
+    return _judged(squares[0], squares, k.repeat(n), n - 1, 1, True)
+
+
+def _why_none(n_controls: int, n_features: int) -> str | None:
+    if not n_features:
+        return "no usable feature"
+    return f"fewer than {FEWEST_CONTROLS} control wells" if n_controls < FEWEST_CONTROLS else None
+
+
+def _judged(
+    observed: Floats, relabelled: Floats, k: Indices, nc: int, certain: int, is_exact: bool
+) -> list[Distance]:
+    shares = (relabelled >= observed[:, None] * (1 - TIED)).mean(axis=1)
+    smallest_p = certain / relabelled.shape[1]
+
+    def judged(square: float, share: float, k: int) -> Distance:
+        if not k:
+            return Distance(nc, note="the wells are all alike")
+        if square == np.inf:
+            note = "the wells vary too little to give a covariance"
+            return Distance(nc, n_components=k, note=note)
+        return Distance(nc, square**0.5, share, smallest_p, is_exact, k)
+
+    return list(map(judged, observed.tolist(), shares.tolist(), k.tolist()))
+
+
+class _Stacks:
+    """Puts the wells of one treatment after another on top of the same controls."""
+
+    def __init__(self, controls: Floats) -> None:
+        self._centre = controls.mean(axis=0)
+        self._controls = controls - self._centre
+        self._sums = self._controls.sum(axis=0)
+        self._squares = np.einsum("ij,ij->j", self._controls, self._controls)
+
+    def standardised(self, treated: Floats) -> Floats:
+        """Treatments by wells by features, each feature with a mean of 0 and a length of 1."""
+        count, nt, width = treated.shape
+        n, treated = nt + len(self._controls), treated - self._centre
+        mean = (treated.sum(axis=1) + self._sums) / n
+        squares = np.einsum("tij,tij->tj", treated, treated) + self._squares - n * mean**2
+        length = np.sqrt(squares.clip(0))
+        varies = length > ROUNDING * np.abs(mean + self._centre)
+        stacks = np.empty((count, n, width))
+        np.subtract(treated, mean[:, None], out=stacks[:, :nt])
+        np.subtract(self._controls, mean[:, None], out=stacks[:, nt:])
+        stacks *= 1 / np.where(varies, length, np.inf)[:, None]
+        return stacks
+
+
+def leading_components(stacks: Floats) -> tuple[Floats, Indices]:
+    """Of each stack: the unit-length scores of the components that stay below 90% of the
+    variance, at least two, padded with columns of zeros; and their number."""
+    is_wide, turned = stacks.shape[1] <= stacks.shape[2], stacks.transpose(0, 2, 1)
+    variances, axes = np.linalg.eigh(stacks @ turned if is_wide else turned @ stacks)
+    variances, axes = variances[:, ::-1], axes[:, :, ::-1]
+    reached = variances.cumsum(axis=1)
+    below = (reached < VARIANCE_KEPT * reached[:, -1:]).sum(axis=1)
+    k = np.minimum(below.clip(2), (variances > 1e-12 * variances[:, :1]).sum(axis=1))
+    is_kept = np.arange(k.max()) < k[:, None]
+    lengths = np.sqrt(np.where(is_kept, 1 if is_wide else variances[:, : k.max()], np.inf))
+    axes = axes[:, :, : k.max()] * (1 / lengths[:, None])
+    return axes if is_wide else stacks @ axes, k
 
 
 def _squared_distances(scores: Floats, chosen: Indices) -> Floats:
-    (n, k), nt = scores.shape, chosen.shape[1]
+    """Stacks by the `chosen` sets of treated wells; infinite where the covariance is singular."""
+    n, nt = scores.shape[1], chosen.shape[1]
     nc = n - nt
     if nt == 1:
-        leverage = np.einsum("ij,ij->i", scores, scores)[chosen[:, 0]] * n / nc
-        rest = 1 - leverage
-        squares = np.full(len(chosen), np.inf)
-        return np.divide(leverage * (nc - 1) * n / nc, rest, out=squares, where=rest > SINGULAR)
+        leverage = np.einsum("tij,tij->ti", scores, scores)[:, chosen[:, 0]] * n / nc
+        return _unless_singular(leverage * (nc - 1) * n / nc, 1 - leverage)
     a, b = nc / (n * (nc - 1)), nt / (n * (nt - 1))
-    if nt <= FEW_TREATED:
-        from screen_platform.analysis.morphology.kernels import squared_distances
+    if nt > FEW_TREATED:
+        parts = np.array_split(chosen, len(chosen) * n // (4 * VALUES_AT_ONCE) + 1)
+        return np.array([np.hstack([_by_series(s, part, a, b) for part in parts]) for s in scores])
+    from screen_platform.analysis.morphology.kernels import squared_distances
 
-        return squared_distances(scores @ scores.T, chosen, a, b)
-    # The scores' total scatter is the identity, so the controls' follows from the treated's.
-    squares = np.full(len(chosen), np.inf)
-    for index, rows in enumerate(chosen):
-        treated = scores[rows]
-        total = treated.sum(axis=0)
-        pooled = (b - a) * (treated.T @ treated)
-        pooled -= np.outer(total, total * ((b - a) / nt + a * n / (nt * nc)))
-        pooled.flat[:: k + 1] += a
-        try:
-            solved = np.linalg.solve(pooled, total)
-        except np.linalg.LinAlgError:
-            continue
-        if np.abs(solved).max() * a * SINGULAR < 1:
-            squares[index] = max(total @ solved, 0) * (n / (nt * nc)) ** 2
+    squares, system = np.empty((len(scores), len(chosen))), np.empty((nt + 1, nt + 1))
+    squared_distances(scores @ scores.transpose(0, 2, 1), chosen, a, b, system, squares)
     return squares
+
+
+def _by_series(scores: Floats, chosen: Indices, a: float, b: float) -> Floats:
+    """All sets of many treated wells at once. `a` weighs the controls' scatter, and `b` theirs.
+
+    The scores' total scatter is the identity. So with T the treated's scores and t their sum, the
+    pooled covariance is aI + (b - a)T'T less a multiple of tt'. As b is near a, the inverse of the
+    first two terms is a short Neumann series, and the third follows by Sherman and Morrison.
+    """
+    n, nt = len(scores), chosen.shape[1]
+    is_treated = np.zeros((len(chosen), n))
+    np.put_along_axis(is_treated, chosen, 1, axis=1)
+    ratio, term, series = 1 - b / a, is_treated, np.zeros(len(chosen))
+    power = 0
+    while abs(ratio) ** power > np.finfo(float).eps:
+        term = (term @ scores.T) * is_treated if power % 2 else term @ scores
+        series += ratio**power * np.einsum("ij,ij->i", term, term) / a
+        power += 1
+    u = n / (nt * (n - nt))
+    return _unless_singular(series * u**2, 1 - series * ((b - a) / nt + a * u))
+
+
+def _unless_singular(squares: Floats, rest: Floats) -> Floats:
+    return np.divide(squares, rest, out=np.full(rest.shape, np.inf), where=rest > SINGULAR)

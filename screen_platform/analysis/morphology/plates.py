@@ -1,6 +1,6 @@
 """One plate's profiles against its controls, and many plates' as one matrix."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -96,25 +96,3 @@ def as_lists(values: Floats) -> pl.Series:
     if not values.size:
         return pl.Series([[]] * len(values), dtype=pl.List(pl.Float64))
     return pl.Series(values.ravel(), nan_to_null=True).reshape(values.shape).arr.to_list()
-
-
-def as_matrix(lists: pl.Series) -> Floats:
-    return lists.explode().to_numpy().reshape(len(lists), -1)
-
-
-def stack_plates(
-    wells: pl.DataFrame, column: str, scales: pl.DataFrame, features: Sequence[str]
-) -> Floats:
-    """The list `column` of wells from many plates, whose features may differ, as wells by
-    `features`."""
-    at = {feature: position for position, feature in enumerate(features)}
-    listed = scales.group_by("plate").agg(pl.col("feature").unique(maintain_order=True))
-    of_plate = dict(listed.rows())
-    values = np.full((wells.height, len(features)), np.nan)
-    for rows in members(group_numbers(wells, ["plate"])):
-        columns = np.array(
-            [at.get(feature, -1) for feature in of_plate[wells["plate"][int(rows[0])]]]
-        )
-        own = as_matrix(wells[column].gather(rows))
-        values[np.ix_(rows, columns[columns >= 0])] = own[:, columns >= 0]
-    return values

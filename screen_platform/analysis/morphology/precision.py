@@ -1,17 +1,28 @@
 """Mean average precision: do a profile's partners rank above the rest, by cosine similarity?"""
 
+from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
+from math import comb
 
 import numpy as np
 import polars as pl
 
 from screen_platform.analysis.comparison.multiple_testing import adjust_p
-from screen_platform.analysis.morphology.profiles import Indices, Mask, members, without_gaps
-from screen_platform.analysis.morphology.relabelling import TIED, subsets
+from screen_platform.analysis.morphology.profiles import (
+    Indices,
+    Mask,
+    batches,
+    members,
+    without_gaps,
+)
+from screen_platform.analysis.morphology.relabelling import TIED, drawn_subsets, every_subset
+from screen_platform.analysis.morphology.stacked import WellValues
 from screen_platform.analysis.robust import Floats
 
 NULL_SIZE = 20_000
-BLOCK = 1024
+TILE = 1024
+SIMILARITIES_AT_ONCE = 2**22
 QUERIES = {"row": pl.Int64, "group": pl.Int64, "n_partners": pl.Int64, "n_ranked": pl.Int64}
 
 
@@ -21,56 +32,84 @@ def unit_rows(scores: Floats) -> Floats:
     return scores / np.where(length > 0, length, 1)[:, None]
 
 
-def activity_precision(scores: Floats, treatments: Indices, is_control: Mask) -> pl.DataFrame:
+def activity_precision(scores: WellValues, treatments: Indices, is_control: Mask) -> pl.DataFrame:
     """Average precision of each well's replicates among the controls. Treatment -1 is not asked."""
-    unit = unit_rows(scores)
-    controls = unit[is_control]
-    by_size: dict[int, list[Indices]] = {}
-    for wells in members(treatments):
-        if len(wells) > 1 and len(controls):
-            by_size.setdefault(len(wells), []).append(wells)
-    parts = []
-    for size, groups in by_size.items():
-        step = max(BLOCK // size, 1)
-        for start in range(0, len(groups), step):
-            rows = np.array(groups[start : start + step])
-            asked = unit[rows]
-            within = (asked @ asked.transpose(0, 2, 1))[:, ~np.eye(size, dtype=bool)]
-            against = asked.reshape(rows.size, -1) @ controls.T
-            precision = _average_precision(within.reshape(rows.size, -1), against)
-            parts.append(_queries(rows.ravel(), treatments, precision, size - 1, len(controls)))
+    controls = unit_rows(scores[is_control])
+    replicated = [wells for wells in members(treatments) if len(wells) > 1 and len(controls)]
+    step, parts = _rows_at_once(len(controls)), []
+    for _, wells in batches(replicated, step):
+        size = wells.shape[1]
+        unit = unit_rows(scores[wells.ravel()]).reshape(*wells.shape, -1)
+        # Only a treatment with very many wells, as a positive control has, takes several rounds.
+        for start in range(0, size, step):
+            asked, rows = unit[:, start : start + step], wells[:, start : start + step].ravel()
+            is_partner = ~np.eye(asked.shape[1], size, start, dtype=bool)
+            within = (asked @ unit.transpose(0, 2, 1))[:, is_partner].reshape(len(rows), -1)
+            precision = _average_precision(within, asked.reshape(len(rows), -1) @ controls.T)
+            parts.append(_queries(rows, treatments, precision, size - 1, len(controls)))
     return _stacked(parts)
 
 
 def mechanism_precision(scores: Floats, mechanisms: Indices, compounds: Indices) -> pl.DataFrame:
     """Average precision of other compounds of a profile's mechanism among other mechanisms."""
-    unit = unit_rows(scores)
+    annotated = np.flatnonzero(mechanisms >= 0)
+    unit, kinds, compounds = (
+        unit_rows(scores[annotated]),
+        mechanisms[annotated],
+        compounds[annotated],
+    )
     parts = []
-    for rows in members(mechanisms):
-        is_other = (mechanisms >= 0) & (mechanisms != mechanisms[rows[0]])
-        similarity = unit[rows] @ unit.T
-        for own in members(compounds[rows]):
-            partners = rows[compounds[rows] != compounds[rows[own[0]]]]
-            if len(partners) and is_other.any():
-                asked = similarity[own]
-                precision = _average_precision(asked[:, partners], asked[:, is_other])
+    for rows in members(kinds):
+        others = np.flatnonzero(kinds != kinds[rows[0]])
+        own_rows = [rows[own] for own in members(compounds[rows])]
+        if len(own_rows) == 1 or not len(others):
+            continue
+        for _, asked in batches(own_rows, _rows_at_once(len(unit))):
+            similarities = (unit[asked.ravel()] @ unit.T).reshape(*asked.shape, -1)
+            for own, similarity in zip(asked, similarities, strict=True):
+                partners = rows[compounds[rows] != compounds[own[0]]]
+                precision = _average_precision(similarity[:, partners], similarity[:, others])
                 parts.append(
-                    _queries(rows[own], mechanisms, precision, len(partners), int(is_other.sum()))
+                    _queries(annotated[own], mechanisms, precision, len(partners), len(others))
                 )
     return _stacked(parts)
 
 
-def nearest_other_compound(scores: Floats, compounds: Indices, is_eligible: Mask) -> Indices:
-    """The row of each profile's most similar eligible one of another compound; -1 if there is
-    none."""
-    unit = unit_rows(scores)
-    nearest = np.empty(len(unit), np.intp)
-    for start in range(0, len(unit), BLOCK):
-        block = slice(start, start + BLOCK)
-        is_own = (compounds[block, None] == compounds) | ~is_eligible
-        best = np.where(is_own, -np.inf, unit[block] @ unit.T).argmax(axis=1)
-        nearest[block] = np.where(is_own.all(axis=1), -1, best)
-    return nearest
+def nearest_other_compound(
+    scores: Floats, rows: Indices, compounds: Indices, is_eligible: Mask
+) -> Indices:
+    """For each of `rows`, the most similar eligible one of another compound; -1 if there is none.
+
+    Every pair is compared, once, and a tile at a time. Of equals the first is taken.
+    """
+    nearest, best = np.full(len(scores), -1), np.full(len(scores), -np.inf)
+
+    def offer(asking: Indices, offered: Indices, similarity: Floats) -> None:
+        if not is_eligible[offered].all():
+            similarity = np.where(is_eligible[offered], similarity, -np.inf)
+        likest = similarity.argmax(axis=1)
+        found = similarity[np.arange(len(asking)), likest]
+        is_better = found > best[asking]
+        nearest[asking[is_better]] = offered[likest[is_better]]
+        best[asking[is_better]] = found[is_better]
+
+    ordered = rows[np.argsort(~is_eligible[rows], kind="stable")]
+    tiles = [ordered[start : start + TILE] for start in range(0, len(rows), TILE)]
+    for index, tile in enumerate(tiles):
+        if not is_eligible[tile[0]]:
+            break
+        unit = unit_rows(scores[tile])
+        for other in tiles[index:]:
+            similarity = unit_rows(scores[other]) @ unit.T
+            similarity[compounds[other, None] == compounds[tile]] = -np.inf
+            offer(other, tile, similarity)
+            if other is not tile:
+                offer(tile, other, similarity.T)
+    return nearest[rows]
+
+
+def _rows_at_once(n_compared: int) -> int:
+    return min(max(SIMILARITIES_AT_ONCE // max(n_compared, 1), 128), TILE)
 
 
 def _average_precision(partners: Floats, others: Floats) -> Floats:
@@ -112,9 +151,11 @@ def mean_average_precision(queries: pl.DataFrame, *, seed: int) -> pl.DataFrame:
 
     @lru_cache(maxsize=64)
     def null(n_partners: int, n_ranked: int, exact_up_to: int) -> tuple[Floats, bool]:
-        ranks = subsets(n_ranked, n_partners, draws=NULL_SIZE, exact_up_to=exact_up_to, seed=seed)
+        ranks: Iterable[Indices] = drawn_subsets(n_ranked, n_partners, NULL_SIZE, seed)
+        if is_exact := comb(n_ranked, n_partners) <= exact_up_to:
+            ranks = [every_subset(n_ranked, n_partners)]
         weights = np.arange(1, n_partners + 1) / n_partners
-        return (1 / (ranks.rows + 1)) @ weights, ranks.is_exact
+        return np.concatenate([(1 / (part + 1)) @ weights for part in ranks]), is_exact
 
     groups, of_query = np.unique(queries["group"].to_numpy(), return_inverse=True)
     precision = queries["average_precision"].to_numpy()
@@ -135,7 +176,8 @@ def mean_average_precision(queries: pl.DataFrame, *, seed: int) -> pl.DataFrame:
         if len(set(design)) == 1:
             random, is_exact = null(*design[0], NULL_SIZE)
         else:
-            random, is_exact = np.mean([null(*size, 0)[0] for size in design], axis=0), False
+            random = sum(n / len(design) * null(*size, 0)[0] for size, n in Counter(design).items())
+            is_exact = False
         as_good = len(random) - np.searchsorted(np.sort(random), mean[asked] * (1 - TIED))
         p_value[asked] = as_good / len(random) if is_exact else (as_good + 1) / (len(random) + 1)
     return pl.DataFrame(

@@ -1,6 +1,6 @@
 """A matrix of profiles with the description of its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,11 +21,9 @@ class Profiles:
     """Rows by features; NaN is missing."""
     features: list[str]
 
-    def take(self, rows: Indices | Mask) -> "Profiles":
-        chosen = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Profiles(self.rows[chosen], self.values[chosen], self.features)
-
     def keep(self, is_kept: Mask) -> "Profiles":
+        if is_kept.all():
+            return self
         names = [self.features[i] for i in np.flatnonzero(is_kept)]
         return Profiles(self.rows, self.values[:, is_kept], names)
 
@@ -47,6 +45,18 @@ def members(groups: Indices) -> list[Indices]:
     order = np.argsort(groups, kind="stable")
     order = order[groups[order] >= 0]
     return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else []
+
+
+def batches(groups: Sequence[Indices], most_rows: int) -> Iterator[tuple[Indices, Indices]]:
+    """Groups of one size together: which they are, and their rows as groups by members."""
+    by_size: dict[int, list[int]] = {}
+    for index, rows in enumerate(groups):
+        by_size.setdefault(len(rows), []).append(index)
+    for size, alike in by_size.items():
+        step = max(most_rows // size, 1)
+        for start in range(0, len(alike), step):
+            chosen = alike[start : start + step]
+            yield np.array(chosen), np.array([groups[index] for index in chosen])
 
 
 def without_gaps(robust_z: Floats) -> Floats:

@@ -19,12 +19,12 @@ def activity(screen: ProfiledScreen, *, pool_doses: bool, fdr: float, seed: int)
 
     Features are not chosen by how well their replicates agree, which is the very thing tested.
     """
-    wells = screen.reduced(screen.selection.is_reduced_blind)
-    groups = treatment_numbers(wells.rows, COMPOUND if pool_doses else IMAGED_CONDITION)
-    contexts = members(group_numbers(wells.rows, CONTEXT))
+    scores = screen.reduced(screen.selection.is_reduced_blind)
+    groups = treatment_numbers(screen.wells, COMPOUND if pool_doses else IMAGED_CONDITION)
+    contexts = group_numbers(screen.wells, CONTEXT)
     queries = pl.concat(
-        precision.activity_precision(wells.values[rows], groups[rows], screen.is_control[rows])
-        for rows in contexts
+        precision.activity_precision(scores, np.where(is_in, groups, -1), screen.is_control & is_in)
+        for is_in in (contexts == context for context in range(contexts.max() + 1))
     )
     asked = pl.DataFrame(
         {"group": [groups[rows[0]] for rows in members(screen.treatments)]}, {"group": pl.Int64}
@@ -50,12 +50,10 @@ def nearest_neighbours(treatments: Profiles, column: str | None) -> pl.DataFrame
     mechanisms = _mechanisms(rows, column) if column else np.full(rows.height, -1)
     nearest = np.full(rows.height, -1)
     for own in members(group_numbers(rows, CONTEXT)):
-        is_annotated = mechanisms[own] >= 0
-        is_eligible = is_annotated if is_annotated.any() else ~is_annotated
-        found = precision.nearest_other_compound(
-            treatments.values[own], compounds[own], is_eligible
+        is_eligible = mechanisms >= (0 if mechanisms[own].max() >= 0 else -1)
+        nearest[own] = precision.nearest_other_compound(
+            treatments.values, own, compounds, is_eligible
         )
-        nearest[own] = np.where(found >= 0, own[found], -1)
     at = pl.Series(nearest).replace(-1, None)
     named = rows.select(
         name=treatment_name(), own=pl.col(column) if column else pl.lit(None, pl.String)
@@ -71,20 +69,26 @@ def nearest_neighbours(treatments: Profiles, column: str | None) -> pl.DataFrame
     )
 
 
-def mechanism_retrieval(treatments: Profiles, column: str, *, seed: int) -> pl.DataFrame:
-    """A row per annotated mechanism; null where it has one compound, or is the only one."""
+def mechanism_retrieval(
+    treatments: Profiles, column: str, nearest: pl.DataFrame, *, seed: int
+) -> pl.DataFrame:
+    """A row per annotated mechanism; null where it has one compound, or is the only one.
+
+    `nearest` has the treatments' nearest neighbours.
+    """
     rows = treatments.rows
     compounds, mechanisms = group_numbers(rows, COMPOUND), _mechanisms(rows, column)
+    contexts = group_numbers(rows, CONTEXT)
     queries = pl.concat(
-        precision.mechanism_precision(treatments.values[own], mechanisms[own], compounds[own])
-        for own in members(group_numbers(rows, CONTEXT))
+        precision.mechanism_precision(treatments.values, np.where(is_in, mechanisms, -1), compounds)
+        for is_in in (contexts == context for context in range(contexts.max() + 1))
     )
     described = (
         rows.select(*CONTEXT, mechanism=column)
         .with_columns(
             group=mechanisms,
             compound=compounds,
-            is_matched=nearest_neighbours(treatments, column)["is_mechanism_matched"],
+            is_matched=nearest["is_mechanism_matched"],
         )
         .filter(pl.col("group") >= 0)
         .group_by("group", maintain_order=True)

@@ -1,7 +1,8 @@
 """From the normalised wells of a whole screen to its treatments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,6 @@ from screen_platform.analysis.imaging.images import (
 from screen_platform.analysis.labels import joined
 from screen_platform.analysis.morphology.consensus import consensus
 from screen_platform.analysis.morphology.normalise import sphere, without_cell_count
-from screen_platform.analysis.morphology.plates import stack_plates
 from screen_platform.analysis.morphology.profiles import (
     Indices,
     Mask,
@@ -28,19 +28,22 @@ from screen_platform.analysis.morphology.profiles import (
     members,
 )
 from screen_platform.analysis.morphology.selection import STEPS, Limits, Selection, select_features
+from screen_platform.analysis.morphology.stacked import StackedPlates, WellValues, of_features
 from screen_platform.analysis.plates.normalise import ENOUGH_NEGATIVES
 from screen_platform.analysis.plates.soundness import FAILED_QC
 from screen_platform.analysis.robust import Floats
 
 CONTEXT = ["cell_line", "time_h", "split"]
 TREATED_ROLES = ["sample", "positive"]
+FEATURES_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
 class ProfiledScreen:
-    """The usable wells. Their rows have `is_reference`, `role` and `cell_count`."""
-
-    scores: Profiles
+    wells: pl.DataFrame
+    """The usable ones, with `is_reference`, `role` and `cell_count`."""
+    scores: WellValues
+    features: list[str]
     selection: Selection
     treatments: Indices
     """Each well's treatment, from 0; -1 for a negative or other control."""
@@ -49,33 +52,31 @@ class ProfiledScreen:
 
     @property
     def is_control(self) -> Mask:
-        return self.scores.rows["is_reference"].to_numpy()
+        return self.wells["is_reference"].to_numpy()
 
-    def reduced(self, is_kept: Mask) -> Profiles:
-        kept = self.scores.keep(is_kept)
-        if self.sphering and kept.features:
-            for wells in members(group_numbers(kept.rows, CONTEXT)):
-                if self.is_control[wells].sum() >= ENOUGH_NEGATIVES:
-                    kept.values[wells] = sphere(
-                        kept.values[wells], self.is_control[wells], *self.sphering
-                    )
-        return kept
-
-    def by_well(self, annotation: Sequence[str]) -> TreatmentProfiles:
-        rows = self.scores.rows.select(
-            "plate", "well", *IMAGED_CONDITION, "role", "gene", *annotation
-        )
-        both = self.scores.keep(self.selection.is_cleaned), self.reduced(self.selection.is_reduced)
-        return TreatmentProfiles(*(replace(profiles, rows=rows) for profiles in both))
+    def reduced(self, is_kept: Mask) -> WellValues:
+        kept = of_features(self.scores, is_kept)
+        if not (self.sphering and is_kept.any()):
+            return kept
+        sphered = kept[:]
+        for wells in members(group_numbers(self.wells, CONTEXT)):
+            if self.is_control[wells].sum() >= ENOUGH_NEGATIVES:
+                sphered[wells] = sphere(sphered[wells], self.is_control[wells], *self.sphering)
+        return sphered
 
     def by_treatment(self, method: str, annotation: Sequence[str]) -> TreatmentProfiles:
-        replicates, wells = members(self.treatments), self.by_well(annotation)
-        rows = describe_treatments(wells.cleaned.rows.filter(self.treatments >= 0), annotation)
+        replicates, found = members(self.treatments), self.selection
+        rows = describe_treatments(self.wells.filter(self.treatments >= 0), annotation)
+
+        def combined(scores: WellValues, is_kept: Mask) -> Profiles:
+            names = list(compress(self.features, is_kept))
+            return Profiles(rows, consensus(scores, replicates, method), names)
+
+        cleaned = combined(of_features(self.scores, found.is_cleaned), found.is_cleaned)
+        if method == "median" and not self.sphering:
+            return TreatmentProfiles(cleaned, cleaned.keep(found.is_reduced[found.is_cleaned]))
         return TreatmentProfiles(
-            *(
-                Profiles(rows, consensus(p.values, replicates, method), p.features)
-                for p in (wells.cleaned, wells.reduced)
-            )
+            cleaned, combined(self.reduced(found.is_reduced), found.is_reduced)
         )
 
     def feature_table(self, scales: pl.DataFrame, bookkeeping: pl.DataFrame) -> pl.DataFrame:
@@ -83,7 +84,7 @@ class ProfiledScreen:
         found = self.selection
         read = pl.DataFrame(
             {
-                "feature": self.scores.features,
+                "feature": self.features,
                 "is_kept": found.is_reduced,
                 "reason": pl.Series(found.reasons, dtype=pl.String),
                 "is_cleaned": found.is_cleaned,
@@ -171,26 +172,34 @@ def every_treatment(
 
 def profile_screen(
     wells: pl.DataFrame,
+    profiles: pl.DataFrame,
     scales: pl.DataFrame,
     limits: Limits,
     *,
     regress_cell_count: bool = False,
     sphering: tuple[float | None] | None = None,
 ) -> ProfiledScreen:
-    """`wells` are the usable ones, with lists of `robust_z` in the order of their `scales`."""
+    """`wells` are the usable ones, each with its `_row` in `profiles`, which has lists of
+    `robust_z` in the order of their `scales`."""
     features = scales["feature"].unique(maintain_order=True)
     has_zero_mad = features.is_in(scales.filter(scale=0)["feature"].implode()).to_numpy()
-    rows, names = wells.drop("robust_z"), features.to_list()
-    scores = Profiles(rows, stack_plates(wells, "robust_z", scales, names), names)
+    names, treatments = features.to_list(), treatment_numbers(wells)
+    stacked = StackedPlates.of(profiles, "robust_z", scales, names)
+    scores: WellValues = stacked.of_wells(wells["_row"].to_numpy())
     if regress_cell_count:
-        corrected: Floats = np.empty_like(scores.values)
-        counts, is_control = rows["cell_count"].to_numpy(), rows["is_reference"].to_numpy()
-        for own in members(group_numbers(rows, CONTEXT)):
-            plates = group_numbers(rows[own], CONTROL_GROUP)
-            corrected[own] = without_cell_count(
-                scores.values[own], counts[own], plates, is_control[own]
+        scores = _less_cell_count(wells, scores)
+    selection = select_features(scores, names, has_zero_mad, treatments, limits)
+    return ProfiledScreen(wells, scores, names, selection, treatments, sphering)
+
+
+def _less_cell_count(wells: pl.DataFrame, scores: WellValues) -> Floats:
+    corrected = np.empty(scores.shape)
+    counts, is_control = wells["cell_count"].to_numpy(), wells["is_reference"].to_numpy()
+    for own in members(group_numbers(wells, CONTEXT)):
+        plates = group_numbers(wells[own], CONTROL_GROUP)
+        for first in range(0, scores.shape[1], FEATURES_AT_ONCE):
+            block = slice(first, first + FEATURES_AT_ONCE)
+            corrected[own, block] = without_cell_count(
+                of_features(scores, block)[own], counts[own], plates, is_control[own]
             )
-        scores = replace(scores, values=corrected)
-    treatments = treatment_numbers(rows)
-    selection = select_features(scores.values, scores.features, has_zero_mad, treatments, limits)
-    return ProfiledScreen(scores, selection, treatments, sphering)
+    return corrected

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from screen_platform.analysis.morphology.correlation import pearson, replicate_r
-from screen_platform.analysis.morphology.profiles import Indices, Mask
+from screen_platform.analysis.fitting.threads import run_in_chunks
+from screen_platform.analysis.morphology.correlation import (
+    gapped_mean,
+    pearson_in_parts,
+    replicate_r,
+)
+from screen_platform.analysis.morphology.profiles import Indices, Mask, batches, members
+from screen_platform.analysis.morphology.stacked import WellValues, of_features
 from screen_platform.analysis.robust import Floats
 
 BOOKKEEPING = re.compile(
@@ -26,7 +32,8 @@ STEPS = (
 )
 FEWEST_REPLICATED = 5
 FEWEST_FEATURES = 2
-BLOCK = 64
+VALUES_AT_ONCE = 2**20
+WELLS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Selection:
 
 
 def select_features(
-    scores: Floats,
+    scores: WellValues,
     features: list[str],
     has_zero_mad: Mask,
     treatments: Indices | None = None,
@@ -68,14 +75,22 @@ def select_features(
     agreement = np.full(len(features), np.nan)
     is_bookkeeping = np.array([bool(BOOKKEEPING.search(name)) for name in features], bool)
     skipped = _why_no_replicates(treatments)
-    by_feature = np.empty(scores.shape[::-1])
-    for start in range(0, len(features), BLOCK):
-        block = slice(start, start + BLOCK)
-        by_feature[block] = scores[:, block].T
-        fails = [is_bookkeeping[block], has_zero_mad[block], *failures(by_feature[block], limits)]
-        step[block] = np.where(np.any(fails, axis=0), np.argmax(fails, axis=0), len(STEPS))
-        if treatments is not None and not skipped:
-            agreement[block] = replicate_r(by_feature[block], treatments)
+    n_wells, means = scores.shape[0], np.empty(len(features))
+    groups = [] if treatments is None or skipped else members(treatments)
+    replicates = [wells for _, wells in batches([g for g in groups if len(g) > 1], n_wells)]
+    width = min(max(VALUES_AT_ONCE // n_wells, 8), 64)
+
+    def judge(start: int, stop: int) -> None:
+        for first in range(start, stop, width):
+            block = slice(first, first + width)
+            by_feature = np.ascontiguousarray(of_features(scores, block)[:].T)
+            fails = [is_bookkeeping[block], has_zero_mad[block], *failures(by_feature, limits)]
+            step[block] = np.where(np.any(fails, axis=0), np.argmax(fails, axis=0), len(STEPS))
+            means[block] = gapped_mean(by_feature)
+            if replicates:
+                agreement[block] = replicate_r(by_feature, replicates)
+
+    run_in_chunks(judge, len(features), width)
 
     is_sound, is_left = step >= STEPS.index("extreme values"), step == len(STEPS)
     is_cleaned = is_left.copy()
@@ -87,7 +102,9 @@ def select_features(
             skipped = "hardly any feature would be left, as when no treatment is active"
     step[is_left & ~is_cleaned] = STEPS.index("replicates disagree")
 
-    r = pearson(by_feature[is_left])
+    left = of_features(scores, is_left)
+    parts = (left[first : first + WELLS_AT_ONCE].T for first in range(0, n_wells, WELLS_AT_ONCE))
+    r = pearson_in_parts(parts, means[is_left])
     is_reduced, is_reduced_blind = is_cleaned.copy(), is_left.copy()
     is_reduced_blind[is_left] = ~redundant(r, limits.max_correlation)
     among = np.ix_(is_cleaned[is_left], is_cleaned[is_left])

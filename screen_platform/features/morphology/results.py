@@ -80,10 +80,14 @@ def sound_scales(profile_scales: pl.DataFrame, plate_qc: pl.DataFrame | None) ->
 
 
 def _usable(well_profiles: pl.DataFrame, wells: pl.DataFrame, *, failed: bool) -> pl.DataFrame:
-    """The described wells of sound or of failed plates, with their lists of features."""
-    usable = well_profiles.filter(pl.col("note").is_null())
+    """The described wells of sound or of failed plates, with their `_row` in `well_profiles`."""
+    usable = (
+        well_profiles.select(*IMAGED_WELL, "note")
+        .with_row_index("_row")
+        .filter(pl.col("note").is_null())
+    )
     described = wells.filter(_is_failed=failed).rename({"value": "cell_count"})
-    return usable.select(*IMAGED_WELL, "value", "robust_z").join(
+    return usable.drop("note").join(
         described, on=IMAGED_WELL, nulls_equal=True, maintain_order="left"
     )
 
@@ -98,7 +102,7 @@ def profiled_screen(
     from screen_platform.analysis.morphology.screen import profile_screen
     from screen_platform.analysis.morphology.selection import Limits
 
-    wells = _usable(well_profiles, judged_wells, failed=False).drop("value")
+    wells = _usable(well_profiles, judged_wells, failed=False)
     if not wells.height:
         return None
     if morphology.cell_count_regression and not wells["cell_count"].count():
@@ -111,6 +115,7 @@ def profiled_screen(
     )
     return profile_screen(
         wells,
+        well_profiles,
         sound_scales,
         limits,
         regress_cell_count=morphology.cell_count_regression,
@@ -133,15 +138,6 @@ def morphology_features(
 
 
 @shared
-def well_morphology(
-    profiled_screen: "ProfiledScreen", imaged_wells: pl.DataFrame
-) -> "TreatmentProfiles | None":
-    if not profiled_screen.selection.is_reduced.any():
-        return None
-    return profiled_screen.by_well(user_annotation(imaged_wells))
-
-
-@shared
 def treatment_morphology(
     profiled_screen: "ProfiledScreen", imaged_wells: pl.DataFrame, morphology: Morphology
 ) -> "TreatmentProfiles | None":
@@ -159,16 +155,19 @@ def treatment_profiles(treatment_morphology: "TreatmentProfiles") -> pl.DataFram
 
 
 def _distances(
-    wells: pl.DataFrame, scales: pl.DataFrame, screen: "ProfiledScreen", morphology: Morphology
+    wells: pl.DataFrame,
+    profiles: pl.DataFrame,
+    scales: pl.DataFrame,
+    screen: "ProfiledScreen",
+    morphology: Morphology,
 ) -> "Distances":
     from screen_platform.analysis.morphology.distances import Distances
-    from screen_platform.analysis.morphology.plates import stack_plates
-    from screen_platform.analysis.morphology.profiles import Profiles
+    from screen_platform.analysis.morphology.stacked import StackedPlates
 
-    sound = list(compress(screen.scores.features, screen.selection.is_sound))
+    sound = list(compress(screen.features, screen.selection.is_sound))
     column = "robust_z" if morphology.distance_on == "robust_z" else "value"
-    profiles = Profiles(wells, stack_plates(wells, column, scales, sound), sound)
-    return Distances(profiles, morphology.distance_on)
+    values = StackedPlates.of(profiles, column, scales, sound).of_wells(wells["_row"].to_numpy())
+    return Distances(wells, values, morphology.distance_on)
 
 
 @shared
@@ -176,11 +175,10 @@ def control_distances(
     profiled_screen: "ProfiledScreen",
     well_profiles: pl.DataFrame,
     profile_scales: pl.DataFrame,
-    judged_wells: pl.DataFrame,
     morphology: Morphology,
 ) -> "Distances":
-    wells = _usable(well_profiles, judged_wells, failed=False)
-    return _distances(wells, profile_scales, profiled_screen, morphology)
+    wells = profiled_screen.wells
+    return _distances(wells, well_profiles, profile_scales, profiled_screen, morphology)
 
 
 def _mechanism_column(wells: pl.DataFrame, morphology: Morphology) -> str | None:
@@ -197,26 +195,35 @@ def _mechanism_column(wells: pl.DataFrame, morphology: Morphology) -> str | None
 
 
 @shared
+def nearest_treatments(
+    treatment_morphology: "TreatmentProfiles", imaged_wells: pl.DataFrame, morphology: Morphology
+) -> pl.DataFrame:
+    from screen_platform.analysis.morphology.retrieval import nearest_neighbours
+
+    column = _mechanism_column(imaged_wells, morphology)
+    return nearest_neighbours(treatment_morphology.reduced, column)
+
+
+@shared
 def phenotype_figures(
     profiled_screen: "ProfiledScreen",
     treatment_morphology: "TreatmentProfiles",
     control_distances: "Distances",
-    imaged_wells: pl.DataFrame,
+    nearest_treatments: pl.DataFrame,
     morphology: Morphology,
     seed: int,
 ) -> pl.DataFrame:
     from screen_platform.analysis.morphology import retrieval
 
-    reduced = treatment_morphology.reduced
     figures = [
-        reduced.rows,
+        treatment_morphology.reduced.rows,
         control_distances.of_treatments(
             profiled_screen.treatments, permutations=morphology.permutations, seed=seed
         ),
         retrieval.activity(
             profiled_screen, pool_doses=morphology.pool_doses, fdr=morphology.fdr, seed=seed
         ),
-        retrieval.nearest_neighbours(reduced, _mechanism_column(imaged_wells, morphology)),
+        nearest_treatments,
     ]
     return pl.concat(figures, how="horizontal").drop("n_profiles")
 
@@ -252,16 +259,17 @@ def well_distances(
     morphology: Morphology,
 ) -> pl.DataFrame:
     """The wells of a failed plate keep theirs, in the features that the sound plates chose."""
-    parts = [(profiled_screen.scores.rows, control_distances.of_wells())]
+    parts = [(profiled_screen.wells, control_distances.of_wells())]
     if (failed := _usable(well_profiles, judged_wells, failed=True)).height:
-        own = _distances(failed, profile_scales, profiled_screen, morphology)
-        parts.append((failed.drop("value", "robust_z"), own.of_wells()))
+        own = _distances(failed, well_profiles, profile_scales, profiled_screen, morphology)
+        parts.append((failed, own.of_wells()))
     return pl.concat(rows.drop(found.columns, strict=False).hstack(found) for rows, found in parts)
 
 
 @result(schemas.MECHANISM_RETRIEVAL, group="morphology", pictured="map")
 def mechanism_retrieval(
     treatment_morphology: "TreatmentProfiles",
+    nearest_treatments: pl.DataFrame,
     imaged_wells: pl.DataFrame,
     morphology: Morphology,
     seed: int,
@@ -270,7 +278,9 @@ def mechanism_retrieval(
 
     column = _mechanism_column(imaged_wells, morphology)
     return (
-        retrieval.mechanism_retrieval(treatment_morphology.reduced, column, seed=seed)
+        retrieval.mechanism_retrieval(
+            treatment_morphology.reduced, column, nearest_treatments, seed=seed
+        )
         if column
         else None
     )

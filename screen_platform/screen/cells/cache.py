@@ -92,7 +92,10 @@ def plate_profiles(wells: pl.DataFrame) -> Profiles:
         parts.append((rows["index"].to_numpy(), columns, profiles[rows["_at"].to_numpy()]))
     values = np.full((wells.height, len(column_of)), np.nan)
     for positions, columns, profiles in parts:
-        values[positions[:, None], columns] = profiles
+        if columns == list(range(len(column_of))):
+            values[positions] = profiles
+        else:
+            values[positions[:, None], columns] = profiles
     return Profiles(wells, values, list(column_of))
 
 

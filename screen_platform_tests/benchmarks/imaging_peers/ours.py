@@ -67,14 +67,17 @@ def precision(path):
 
 
 def mp_value(path):
-    from screen_platform.analysis.morphology.mahalanobis import distance
+    from screen_platform.analysis.morphology.mahalanobis import distances
 
     _, features, treatment = _wells(path)
     values = features.to_numpy(order="c")
 
     def work():
         controls = values[treatment < 0]
-        found = [distance(values[treatment == one], controls) for one in range(treatment.max() + 1)]
+        found = [
+            distances(values[treatment == one][None], controls)[0]
+            for one in range(treatment.max() + 1)
+        ]
         return round(float(np.mean([one.mp_value for one in found])), 6)
 
     return work

@@ -12,10 +12,10 @@ import screen_platform
 from screen_platform.analysis.imaging.images import BLURRED, CONTROL_GROUP, TOO_SHARP
 from screen_platform.analysis.morphology.distances import Distances
 from screen_platform.analysis.morphology.normalise import sphere
-from screen_platform.analysis.morphology.plates import stack_plates
 from screen_platform.analysis.morphology.precision import activity_precision, mean_average_precision
-from screen_platform.analysis.morphology.profiles import Profiles, group_numbers
+from screen_platform.analysis.morphology.profiles import group_numbers
 from screen_platform.analysis.morphology.selection import Limits, failures
+from screen_platform.analysis.morphology.stacked import StackedPlates
 from screen_platform_tests.features.imaging import public
 from screen_platform_tests.features.imaging.exports import long_profiles
 
@@ -47,7 +47,7 @@ def beside(theirs, ours, keys):
 
 def well_scores(analysis, theirs, features):
     wells = beside(theirs.select("plate", "well"), analysis["well_profiles"], ["plate", "well"])
-    return stack_plates(wells, "robust_z", analysis["profile_scales"], features)
+    return StackedPlates.of(wells, "robust_z", analysis["profile_scales"], features)[:]
 
 
 @pytest.fixture(scope="module")
@@ -213,7 +213,7 @@ def test_lincs_precision_and_distance_of_each_well():
     wells = plate.select("well", *(pl.lit(0).alias(key) for key in CONTROL_GROUP)).with_columns(
         is_reference=is_control, cell_count=None
     )
-    ours = wells.select("well").hstack(Distances(Profiles(wells, values, [])).of_wells())
+    ours = wells.select("well").hstack(Distances(wells, values).of_wells())
     assert_same_distances(beside(expected("lincs_mp_value_per_well.csv"), ours, "well"))
 
 
