@@ -11,9 +11,7 @@ from functools import cache
 import polars as pl
 
 from screen_platform.tables import TABLES
-from screen_platform.tables.columns import sql_types
-from screen_platform.warehouse.models import load_models
-from screen_platform.warehouse.sql import connect, identifier
+from screen_platform.warehouse.models import load_models, view_types
 
 MOST_COLUMNS = 300
 """Of one screen in one table. Each is a column for every other screen too."""
@@ -46,19 +44,5 @@ def as_published(table: str, rows: pl.DataFrame) -> pl.DataFrame:
 @cache
 def _taken(table: str) -> frozenset[str]:
     """Its own columns, and those of the views that pass its annotations on, as DuckDB sees them."""
-    models = load_models()
-    passing = [model for model in models.values() if table in model.annotated_tables]
-    taken = {"rowid", *TABLES[table].columns}
-    if not passing:
-        return frozenset(taken)
-    needed = {model.name for model in passing}
-    for name in reversed(models):
-        needed |= set(models[name].refs) if name in needed else set()
-    with connect() as database:
-        for name in needed & TABLES.keys():
-            columns = (f"{identifier(c)} {kind}" for c, kind in sql_types(TABLES[name]).items())
-            database.execute(f"create table {name} ({', '.join(columns)})")
-        for name, model in models.items():
-            if name in needed:
-                database.execute(f"create view {name} as {model.sql({})}")
-        return frozenset(taken.union(*(database.view(model.name).columns for model in passing)))
+    passing = [name for name, model in load_models().items() if table in model.annotated_tables]
+    return frozenset({"rowid", *TABLES[table].columns}.union(*map(view_types, passing)))

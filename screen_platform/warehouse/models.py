@@ -17,7 +17,8 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from screen_platform.common.source_code import SQL_MODELS
 from screen_platform.tables import TABLES
-from screen_platform.warehouse.sql import identifier
+from screen_platform.tables.columns import sql_types
+from screen_platform.warehouse.sql import connect, identifier
 
 TEMPLATES = SandboxedEnvironment(undefined=StrictUndefined)
 
@@ -84,6 +85,28 @@ def load_models() -> dict[str, Model]:
     }
     order = TopologicalSorter({name: model.refs for name, model in models.items()}).static_order()
     return {name: models[name] for name in order if name not in TABLES}
+
+
+def view_types(name: str) -> dict[str, str]:
+    """The other columns of a model that passes annotations on, as DuckDB sees them."""
+    return _view_types()[name]
+
+
+@cache
+def _view_types() -> dict[str, dict[str, str]]:
+    """Of the models that pass annotations on, and of those that they read."""
+    models = load_models()
+    needed = {name for name, model in models.items() if model.annotated_tables}
+    for name in reversed(models):
+        needed |= set(models[name].refs) if name in needed else set()
+    views = [name for name in models if name in needed]
+    with connect() as database:
+        for name in needed & TABLES.keys():
+            columns = (f"{identifier(c)} {kind}" for c, kind in sql_types(TABLES[name]).items())
+            database.execute(f"create table {name} ({', '.join(columns)})")
+        for name in views:
+            database.execute(f"create view {name} as {models[name].sql({})}")
+        return {name: column_types(database.view(name)) for name in views}
 
 
 def parse_model(path: Path, source: str) -> Model:

@@ -98,7 +98,7 @@ def create_own_views(
         "and not internal"
     )
     for (name,) in views.fetchall():
-        if name not in load_models():
+        if name not in load_models() and name not in TABLES:
             database.execute(f"drop view {identifier(name)}")
     models, errors = read_own_models(home)
     columns = {}

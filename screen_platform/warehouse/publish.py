@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
-import polars as pl
 from duckdb import DuckDBPyConnection
 
 from screen_platform.common.files import (
@@ -22,9 +21,9 @@ from screen_platform.common.files import (
 from screen_platform.common.problems import InputError
 from screen_platform.common.stamps import file_stamp
 from screen_platform.tables import TABLES
-from screen_platform.tables.columns import sql_types
-from screen_platform.tables.earlier import has_current_form, in_current_form
-from screen_platform.warehouse.annotations import as_published, published_names
+from screen_platform.warehouse.catalogue import alter_warehouse, create_warehouse
+from screen_platform.warehouse.catalogue import create_tables as create_tables
+from screen_platform.warehouse.catalogue import create_views as create_views
 from screen_platform.warehouse.file_system import clone
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import (
@@ -34,19 +33,18 @@ from screen_platform.warehouse.ledger import (
     warehouse_mark,
     write_ledger,
 )
-from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.own_models import create_own_views
+from screen_platform.warehouse.readings import READINGS
+from screen_platform.warehouse.rows import annotations_in, tables_to_write, write_rows
 from screen_platform.warehouse.spare import Spare
-from screen_platform.warehouse.sql import Stream, connect, identifier, literal, parquet
+from screen_platform.warehouse.sql import connect, literal
 from screen_platform.warehouse.store import ScreenStore, publishing_lock, stored_screens
 
-ANNOTATION = "Annotation from the screen's own files."
-FILLED_APART = {"normalised_wells", "raw_plates", "dose_points", "well_profiles"}
+FILLED_APART = {READINGS, "dose_points", "well_profiles"}
 """About half of any screen's data."""
 INSERTING_COST = 50
 """Inserting a byte of Parquet takes about as long as copying this many."""
 Files = dict[str, str]
-Annotations = Mapping[str, Sequence[str]]
 
 
 class Changes(NamedTuple):
@@ -181,9 +179,11 @@ def _build(home: Home, draft: Path, published: Ledger | None, changes: Changes) 
             # The oldest storage format, so that any DuckDB 1.x client opens the file.
             database.execute(
                 f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
-                "use warehouse; "
+                f"use warehouse; set temp_directory = {literal(f'{draft}.tmp')}; "
                 # Each file is read once, so nothing is worth keeping in memory.
-                "set enable_external_file_cache = false; set write_buffer_row_group_count = 1"
+                "set enable_external_file_cache = false; set write_buffer_row_group_count = 1; "
+                # It saves 3% of the disk, and adds a sixth to both writing and reading.
+                "set disabled_compression_methods = 'fsst'"
             )
             ledger = _update(database, ledger, changes.files)
             if ledger.own_models != own_models:
@@ -201,32 +201,27 @@ def _update(
     database: DuckDBPyConnection, ledger: Ledger | None, files: Mapping[ScreenStore, Files]
 ) -> Ledger:
     is_new, ledger = ledger is None, ledger or Ledger()
-    database.begin()
-    before = _annotation_union(ledger)
-    known = set(ledger.files)
-    changes = [(store, table) for store in files for table in _record(store, files[store], ledger)]
+    before, known = _annotation_union(ledger), set(ledger.files)
+    changes = {store: tables_to_write(_record(store, files[store], ledger)) for store in files}
     annotations = _annotation_union(ledger)
     if is_new:
-        create_tables(database, annotations)
-    else:
-        _alter_annotations(database, before, annotations)
-    if is_new or annotations != before:
-        create_views(database, annotations)
+        # Two thousand tiny statements, to which optimising and waking threads add a third.
+        database.execute("pragma disable_optimizer; set threads = 1; begin")
+        create_warehouse(database, annotations)
+        database.execute("commit; pragma enable_optimizer; reset threads")
+    elif annotations != before:
+        alter_warehouse(database, before, annotations)
         ledger.own_models = ""
-    database.commit()
-
-    def replace(cursor: DuckDBPyConnection, store: ScreenStore, table: str) -> None:
-        if store.screen in known:
-            cursor.execute(f"delete from {table} where screen = {literal(store.screen)}")
-        if file := files[store].get(table):
-            _insert(cursor, table, store.path / file)
 
     def fill(apart: bool) -> None:
         with database.cursor() as cursor:
             cursor.execute("use warehouse; begin")
-            for store, table in changes:
-                if (table in FILLED_APART) == apart:
-                    replace(cursor, store, table)
+            for store, tables in changes.items():
+                paths = {table: store.path / file for table, file in files[store].items()}
+                for table in tables:
+                    if (table in FILLED_APART) == apart:
+                        is_new = store.screen not in known
+                        write_rows(cursor, table, store.screen, paths, is_new=is_new)
             cursor.commit()
 
     # An insert that keeps the order of its rows takes one core. No client sees this copy yet.
@@ -235,33 +230,12 @@ def _update(
     return ledger
 
 
-def _insert(database: DuckDBPyConnection, table: str, file: Path) -> None:
-    stored = _scan(file).collect_schema()
-    renamed = published_names(table, stored)
-    is_as_stored = [*TABLES[table].columns, *renamed.values()] == stored.names()
-    source = parquet(file)
-    if not (is_as_stored and has_current_form(table, stored)):
-        source = "stored_rows"
-        rows = in_current_form(table, _scan(file).collect())
-        database.register(source, Stream(as_published(table, rows)))
-    database.execute(f"insert into {table} by name from {source}")
-
-
-def _scan(file: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(file, glob=False, hive_partitioning=False)
-
-
-def _annotations_in(table: str, file: Path) -> dict[str, str]:
-    no_rows = _scan(file).collect_schema().to_frame()
-    return published_names(table, in_current_form(table, no_rows).columns)
-
-
 def _record(store: ScreenStore, files: Files, ledger: Ledger) -> list[str]:
     """Enters the screen's files in the ledger, and returns the tables that differ."""
     published = ledger.files.get(store.screen, {})
     ledger.files[store.screen] = files
     ledger.annotations[store.screen] = {
-        table: _annotations_in(table, store.path / files[table])
+        table: annotations_in(table, store.path / files[table])
         for table, schema in TABLES.items()
         if table in files and not schema.strict
     }
@@ -278,55 +252,3 @@ def _annotation_union(ledger: Ledger) -> dict[str, list[str]]:
         for table, schema in TABLES.items()
         if not schema.strict
     }
-
-
-def _comment(table: str, column: str, description: object) -> str:
-    return f"comment on column {identifier(table)}.{identifier(column)} is {literal(description)}"
-
-
-def create_tables(database: DuckDBPyConnection, annotations: Annotations | None = None) -> None:
-    database.execute(
-        ";".join(_creation(table, (annotations or {}).get(table, ())) for table in TABLES)
-    )
-
-
-def _creation(table: str, annotations: Sequence[str]) -> str:
-    schema = TABLES[table]
-    types = sql_types(schema) | dict.fromkeys(annotations, "varchar")
-    columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in types.items())
-    statements = [
-        f"create table {table} ({columns})",
-        f"comment on table {table} is {literal(schema.description)}",
-        *(_comment(table, name, column.description) for name, column in schema.columns.items()),
-        *(_comment(table, name, ANNOTATION) for name in annotations),
-    ]
-    return ";".join(statements)
-
-
-def _alter_annotations(
-    database: DuckDBPyConnection, before: Annotations, after: Annotations
-) -> None:
-    """The table is made anew, as a column can only be added last, and their order must not
-    depend on which screen came first."""
-    for table, names in after.items():
-        if names != before[table]:
-            kept = [*TABLES[table].columns, *(name for name in names if name in before[table])]
-            database.execute(
-                f"alter table {table} rename to outgrown; {_creation(table, names)}; "
-                f"insert into {table} by name select {', '.join(map(identifier, kept))} "
-                "from outgrown; drop table outgrown"
-            )
-
-
-def create_views(database: DuckDBPyConnection, annotations: Annotations) -> None:
-    for name, model in load_models().items():
-        database.execute(f"create or replace view {identifier(name)} as {model.sql(annotations)}")
-        comments = [
-            _comment(name, column, model.describe(column) or ANNOTATION)
-            for column in database.sql(f"from {identifier(name)}").columns
-        ]
-        database.execute(
-            ";".join(
-                [f"comment on view {identifier(name)} is {literal(model.description)}", *comments]
-            )
-        )

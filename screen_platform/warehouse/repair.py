@@ -1,6 +1,5 @@
 """Replace a damaged table file of the store from the warehouse, which holds the same rows."""
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,6 +7,7 @@ import polars as pl
 
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.tables import TABLES
+from screen_platform.warehouse.file_system import clone
 from screen_platform.warehouse.ledger import read_ledger
 from screen_platform.warehouse.sql import connect, identifier, literal
 from screen_platform.warehouse.store import ScreenState, ScreenStore, publishing_lock
@@ -46,7 +46,7 @@ def _published(store: ScreenStore, table: str, file: str) -> pl.DataFrame | None
         annotations = ledger.annotations[store.screen].get(table, {})
         names = [*TABLES[table].columns, *annotations.values()]
         # From a copy, as a client may have the file itself locked.
-        copy = shutil.copyfile(store.home.warehouse, Path(folder, "copy.duckdb"))
+        clone(store.home.warehouse, copy := Path(folder, "copy.duckdb"))
         with connect(str(copy), read_only=True) as database:
             columns = ", ".join(map(identifier, names))
             query = f"select {columns} from {table} where screen = {literal(store.screen)}"

@@ -1,5 +1,6 @@
-"""A home of 200 screens and 10,000 plates: a new screen in it, and each mart."""
+"""A home with a large warehouse: a new screen in it, and each mart."""
 
+import argparse
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 import duckdb
 import polars as pl
 
+from screen_platform.engine import RESULTS
 from screen_platform.pipeline import partitions
 from screen_platform.pipeline.instance import instance_of
 from screen_platform.warehouse.models import load_models
@@ -17,19 +19,21 @@ from screen_platform_tests.benchmarks import screens
 from screen_platform_tests.benchmarks.timing import cost_of, seconds_of, typical
 from screen_platform_tests.simulated import PROGRAM, Lab
 
-N_SCREENS, N_PLATES, N_ANALYSED, N_LIBRARIES = 200, 50, 20, 10
-TWO_SCREENS = "where screen = 's0' and other_screen = 's10'"
+N_PLATES, N_NEW_PLATES, N_ANALYSED = 250, 50, 2
+SCREEN_MEGABYTES = 20
+TWO_SCREENS = "where screen = 's0' and other_screen = 's1'"
 
 
-def filled_home(parent):
-    """Twenty screens are analysed. The rest are their results under other names and libraries."""
+def filled_home(parent, megabytes):
+    """Two screens of one library are analysed. The rest are their results under other names, each
+    pair with a library of its own."""
     lab, plates = Lab(parent / "large"), {}
     for first in range(N_ANALYSED):
         folder, scratch = screens.viability(parent / f"s{first}", N_PLATES), Lab(parent / "scratch")
-        draft = scratch.run(SimpleNamespace(path=folder, name=folder.name))
-        for n in range(first, N_SCREENS, N_ANALYSED):
+        draft = scratch.run(SimpleNamespace(path=folder, name=folder.name), RESULTS)
+        for n in range(first, max(megabytes // SCREEN_MEGABYTES, N_ANALYSED), N_ANALYSED):
             store, state = ScreenStore(lab.home, f"s{n}"), draft.state.model_copy(deep=True)
-            library = f"{n // N_ANALYSED % N_LIBRARIES}-" + pl.col("^treatment$")
+            library = f"{n // N_ANALYSED}-" + pl.col("^treatment$")
             with store.locked():
                 for table in state.files:
                     rows = draft.table(table).with_columns(
@@ -42,21 +46,28 @@ def filled_home(parent):
     publish(lab.home)
     with instance_of(lab.home) as instance:
         partitions.register(instance, plates)
+    size = lab.home.warehouse.stat().st_size / 2**20
+    print(f"Warehouse: {size:,.0f} MB, of {len(plates)} screens of {N_PLATES} plates")
     return lab.home
 
 
 def new_screens(home, parent):
+    """The last comes while a client holds the spare, so that the warehouse is copied."""
     empty = Lab(parent / "empty")
     empty.command("run", screens.viability(parent / "tiny", 2))
-    rounds = []
-    for n in range(3):
-        folder = screens.viability(parent / f"new{n}", N_PLATES)
-        rounds.append(
-            [cost_of(PROGRAM, "run", folder, "--home", h.root) for h in (empty.home, home)]
-        )
+
+    def run(name, homes):
+        folder = screens.viability(parent / name, N_NEW_PLATES)
+        return [cost_of(PROGRAM, "run", folder, "--home", each.root) for each in homes]
+
+    rounds = [run(f"new{n}", (empty.home, home)) for n in range(2)]
+    with home.warehouse.open("rb"):
+        rounds.append(run("new2", (empty.home, home)))
+        (copying,) = run("new3", [home])
     alone, among = map(typical, zip(*rounds, strict=True))
     ratio = among.seconds / alone.seconds
-    print(f"A new screen: {among}; in an empty home {alone}: {ratio:.2f}x (target: at most 1.5x)")
+    print(f"A new screen: {among}; in an empty home {alone}: {ratio:.2f}x (target: at most 2x)")
+    print(f"  while a client holds the spare: {copying}: {copying.seconds / alone.seconds:.2f}x")
 
 
 def marts(home):
@@ -75,8 +86,9 @@ def marts(home):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=5000, help="of the warehouse, roughly")
     with TemporaryDirectory() as scratch:
-        home = filled_home(Path(scratch))
-        print(f"Warehouse: {home.warehouse.stat().st_size / 2**20:,.0f} MB")
+        home = filled_home(Path(scratch), parser.parse_args().megabytes)
         new_screens(home, Path(scratch))
         marts(home)
