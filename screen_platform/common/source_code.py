@@ -7,11 +7,14 @@ import hashlib
 import os
 import platform
 import re
+import site
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import filter as matching
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+
+from screen_platform.common.stamps import file_stamp
 
 PACKAGE = Path(__file__).parents[1]
 SQL_MODELS = PACKAGE.parent / "dbt_like_sql"
@@ -107,17 +110,24 @@ class SourceCode:
         return next((p for p in (f"{stem}.py", f"{stem}/__init__.py") if p in self.files), None)
 
 
-@cache
-def installed_code() -> SourceCode:
-    files = {}
+def _installed_files() -> Iterator[tuple[str, str]]:
+    """Each as `SourceCode` names it, and its place on the disk."""
     for top in (PACKAGE, SQL_MODELS):
         for folder, folders, names in os.walk(top):
             folders[:] = [name for name in folders if name != "__pycache__"]
             place = Path(folder).relative_to(top.parent).as_posix()
-            for name in names:
-                if name.endswith(SUFFIXES):
-                    files[f"{place}/{name}"] = Path(folder, name).read_bytes()
-    return SourceCode(dict(sorted(files.items())))
+            yield from ((f"{place}/{n}", f"{folder}/{n}") for n in names if n.endswith(SUFFIXES))
+
+
+@cache
+def installed_code() -> SourceCode:
+    return SourceCode({name: Path(file).read_bytes() for name, file in sorted(_installed_files())})
+
+
+def software_stamp() -> list[str | None]:
+    """Changes when a file of ours is edited, or any package is installed or removed."""
+    paths = [*(file for _, file in sorted(_installed_files())), *site.getsitepackages()]
+    return [file_stamp(Path(path)) for path in paths]
 
 
 @cache

@@ -38,7 +38,8 @@ def dagster_servers(home: Home, host: str, port: int) -> Iterator[list[Child]]:
 
         python = [sys.executable, "-m"]
         code = [*python, "dagster", "code-server", "start", "--socket", str(socket)]
-        code += ["--module-name", "screen_platform.definitions", "--location-name", LOCATION]
+        code += ["--module-name", "screen_platform.pipeline.code_server"]
+        code += ["--location-name", LOCATION]
         quiet = ["--log-level", "warning"]
         shared = ["--workspace", str(workspace)]
         address = ["--host", host, "--port", str(port)]
@@ -51,7 +52,7 @@ def dagster_servers(home: Home, host: str, port: int) -> Iterator[list[Child]]:
                 lambda: _has_lost_its_code(socket),
             ),
             Child("web server", [*python, "screen_platform.pipeline.webserver", *shared, *address]),
-            Child("daemon", [*python, "dagster._daemon", "run", *shared, *quiet]),
+            Child("daemon", [*python, "screen_platform.pipeline.daemon", "run", *shared, *quiet]),
         ]
         clear_up()
 
