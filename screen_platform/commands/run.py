@@ -3,18 +3,22 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from screen_platform.commands.console import console, errors, plain, print_problems
 from screen_platform.common.problems import InputError, Problem
+from screen_platform.pipeline.recorder import Recorder
 from screen_platform.settings.file import FILE_NAME, read_settings
 from screen_platform.settings.home import home_settings
 from screen_platform.warehouse.freshness import is_up_to_date
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import models_stamp, read_ledger
 from screen_platform.warehouse.store import ScreenStore
+from screen_platform.warehouse.waiting import retry_waiting, waiting_files
 
 ALL_PUBLISHED, SOME_REJECTED, NOTHING_RAN = range(3)
 MOST_SHOWN = {"error": 100, "warning": 10, "info": 5}
@@ -27,16 +31,25 @@ def run_screens(folders: Sequence[Path], home: Home) -> int:
         from screen_platform.warehouse.outbox import send_waiting
 
         send_waiting(home)
-    for folder in dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders):  # noqa: PTH100
-        folder = folder.parent if folder.name == FILE_NAME else folder
-        try:
-            codes.add(_run_screen(folder, ScreenStore(home, folder.name)))
-        except InputError as error:
-            console.print(f"{plain(folder.name)}: could not run", style="bold red")
-            print_problems(error.problems)
-            codes.add(NOTHING_RAN)
+    retry_waiting(home)
+    paths = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100
+    with closing(Recorder(home)) as recorder:
+        if len(paths) > 1:
+            # Summing up one that needs no run would leave it too late for the next.
+            recorder.start()
+        for path in dict.fromkeys(paths):
+            folder = path.parent if path.name == FILE_NAME else path
+            try:
+                codes.add(_run_screen(folder, ScreenStore(home, folder.name), recorder))
+            except InputError as error:
+                console.print(f"{plain(folder.name)}: could not run", style="bold red")
+                print_problems(error.problems)
+                codes.add(NOTHING_RAN)
     if codes != {NOTHING_RAN}:
         _publish_models(home)
+        if waiting := waiting_files(home):
+            print_problems(waiting)
+            codes.add(SOME_REJECTED)
         console.print(f"Warehouse: {home.warehouse}")
     return codes.pop() if len(codes) == 1 else SOME_REJECTED
 
@@ -56,7 +69,7 @@ def _publish_models(home: Home) -> None:
     )
 
 
-def _run_screen(folder: Path, store: ScreenStore) -> int:
+def _run_screen(folder: Path, store: ScreenStore, recorder: Recorder) -> int:
     if not (folder / FILE_NAME).exists() and not (store.state() and store.folder() == folder):
         read_settings(folder)
     store.home.create()
@@ -65,17 +78,18 @@ def _run_screen(folder: Path, store: ScreenStore) -> int:
     # Decided before Dagster is imported, which takes longer than everything else here.
     if is_up_to_date(store, read_ledger(store.home)):
         return _summarise(store, "up to date, nothing to recompute", None)
+    # Both processes need it, so it is imported once, before they part.
+    import_module("screen_platform.engine.refresh")
+    recorder.start()
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task(f"{plain(store.screen)}: starting Dagster", total=1)
+        task = bar.add_task(f"{plain(store.screen)}: starting", total=1)
 
         def progress(doing: str, share: float) -> None:
             bar.update(task, description=f"{plain(store.screen)}: {doing}", completed=share)
 
-        from screen_platform.pipeline.launch import run_screen
-
-        failure = run_screen(store.home, store.screen, progress)
-    return _summarise(store, "published", failure)
+        failure = recorder.run(store.screen, progress)
+    return _summarise(store, "analysed" if waiting_files(store.home) else "published", failure)
 
 
 def _summarise(store: ScreenStore, headline: str, failure: str | None) -> int:

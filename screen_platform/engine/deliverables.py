@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from screen_platform.common.files import replacing
+from screen_platform.common.files import discard, replacing
 from screen_platform.engine.transaction import Transaction
 from screen_platform.engine.workspace import Workspace
 from screen_platform.features.reports import write_report, write_workbook
@@ -60,12 +60,12 @@ def deliver(
 
 def _write(name: str, delivery: Delivery, path: Path) -> str | None:
     try:
-        with replacing(path) as temporary:
+        with replacing(path, may_wait=True) as temporary:
             WRITERS[name](delivery, temporary)
     except OSError:
         raise
     except Exception as error:
         log.debug("%s failed", name, exc_info=True)
-        path.unlink(missing_ok=True)
+        discard(path)
         return f"the {name} could not be written ({type(error).__name__}: {error})"
     return None

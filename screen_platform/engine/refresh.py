@@ -1,7 +1,12 @@
 """One run on one screen: read it, update what was asked for, record the run, and publish."""
 
+import time
 from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import partial
+
+import duckdb
 
 from screen_platform.common.problems import InputError, Problem, listing
 from screen_platform.engine import RESULTS, kept_results, run_records
@@ -13,11 +18,12 @@ from screen_platform.engine.transaction import Outcome, Transaction
 from screen_platform.engine.workers import DaskWorkers
 from screen_platform.screen.load import Screen, load_screen
 from screen_platform.screen.plates import LoadOptions
-from screen_platform.screen.provenance import Inputs, digest
+from screen_platform.screen.provenance import Inputs, StillArrivingError, digest
 from screen_platform.settings.home import HomeSettings, home_settings
 from screen_platform.warehouse.archives import note_changed_files
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.outbox import notify
+from screen_platform.warehouse.publish import prepare
 from screen_platform.warehouse.repair import repair
 from screen_platform.warehouse.store import WHOLE_SCREEN, ScreenStore
 
@@ -25,6 +31,8 @@ Progress = Callable[[str, float], None]
 """Told what is being done, and the share that is finished."""
 
 HISTORY = {"runs", "run_inputs", "hit_changes"}
+STOPPING = (InputError, OSError, duckdb.OperationalError)
+"""What stops a screen through no fault in the code."""
 
 
 def refresh(
@@ -34,6 +42,7 @@ def refresh(
     plates: Plates = None,
     run_id: str,
     progress: Progress = lambda *_: None,
+    commit: Callable[[Transaction], None] = Transaction.commit,
 ) -> Transaction:
     """Updates the assets, and whatever they need, and returns what was committed.
 
@@ -41,69 +50,99 @@ def refresh(
     """
     store.home.create()
     settings = home_settings(store.home.root)
-    with store.locked():
-        transaction = Transaction(store, state := store.claim(store.folder()), run_id)
-        lost = repair(store, state)
-        if kept_results.is_frozen(transaction):
-            kept_results.freeze(transaction)
-            transaction.note_all_unchanged()
-            transaction.commit()
-            return transaction
-
-        progress("reading files", 0)
-        known_input = state.input_fingerprint
+    with store.locked(), ThreadPoolExecutor(1) as beside:
+        beside.submit(prepare, store.home)
+        update = partial(_update, store, assets, plates, run_id, settings, progress)
         try:
-            inputs, screen = _read(transaction, settings)
-        except InputError as error:
-            kept_results.mark_unreadable(transaction, error)
-            transaction.commit()
-            raise
-        kept_results.end_outage(transaction)
-        state.changed_files, state.archive_lacks = [], None
-
-        earlier_hits = transaction.entries("hits").get(WHOLE_SCREEN)
-        evaluator = Evaluator(screen, transaction)
-        evaluator.update(
-            _results_behind(assets), plates, lambda doing, share: progress(doing, 0.8 * share)
-        )
-        failures = [failure for failure in transaction.failures() if failure[0] not in WRITERS]
-        shown = digest(inputs.contents, evaluator.wanted, failures)
-        fingerprints = {name: digest(shown, deliverable_code(name)) for name in WRITERS}
-        stale = _stale_deliverables(transaction, assets, fingerprints)
-        if stale or inputs.fingerprint != known_input or transaction.has_acted:
-            run_records.record_run(transaction, screen, inputs.files, inputs.checksums)
-            run_records.record_hit_changes(
-                transaction, earlier_hits.run_id if earlier_hits else None
-            )
-        run_records.put_plate_statuses(transaction, screen, evaluator.held_back)
-        run_records.put_problems(transaction, screen, _losses(lost))
-        if stale:
-            progress("report and workbook", 0.8)
-            deliver(transaction, stale, screen.settings)
-            if any(asset in WRITERS for asset, *_ in transaction.failures()):
-                run_records.put_problems(transaction, screen, _losses(lost))
-        wanted = evaluator.wanted | {name: {WHOLE_SCREEN: f} for name, f in fingerprints.items()}
-        put_statuses(transaction, wanted, evaluator.held_back)
-        run_records.raise_alerts(transaction)
-        state.plates, state.headlines = list(screen.plates), run_records.headlines(transaction)
-        state.is_archived = screen.settings.archived and state.is_complete
+            transaction = update(on_trust=True)
+        except StillArrivingError:
+            transaction = update(on_trust=False)
         progress("publishing", 0.9)
-        transaction.commit()
+        commit(transaction)
     for event, text, its_plates in transaction.alerts:
         notify(store.home, event, store.screen, text, its_plates)
     return transaction
 
 
-def _read(transaction: Transaction, settings: HomeSettings) -> tuple[Inputs, Screen]:
+def _update(
+    store: ScreenStore,
+    assets: Collection[str],
+    plates: Plates,
+    run_id: str,
+    settings: HomeSettings,
+    progress: Progress,
+    *,
+    on_trust: bool,
+) -> Transaction:
+    """Files that have just changed can be taken `on_trust`: they then settle while they are
+    analysed, and nothing is written until they have."""
+    transaction = Transaction(store, state := store.claim(store.folder()), run_id)
+    lost = repair(store, state)
+    if kept_results.is_frozen(transaction):
+        kept_results.freeze(transaction)
+        transaction.note_all_unchanged()
+        return transaction
+
+    progress("reading files", 0)
+    known_input = state.input_fingerprint
+    try:
+        inputs, screen = _read(transaction, settings, on_trust=on_trust)
+    except InputError as error:
+        kept_results.mark_unreadable(transaction, error)
+        transaction.commit()
+        raise
+    kept_results.end_outage(transaction)
+    state.changed_files, state.archive_lacks = [], None
+
+    earlier_hits = transaction.entries("hits").get(WHOLE_SCREEN)
+    evaluator = Evaluator(screen, transaction)
+    evaluator.update(
+        _results_behind(assets), plates, lambda doing, share: progress(doing, 0.8 * share)
+    )
+    failures = [failure for failure in transaction.failures() if failure[0] not in WRITERS]
+    shown = digest(inputs.contents, evaluator.wanted, failures)
+    fingerprints = {name: digest(shown, deliverable_code(name)) for name in WRITERS}
+    stale = _stale_deliverables(transaction, assets, fingerprints)
+    if stale or inputs.fingerprint != known_input or transaction.has_acted:
+        run_records.record_run(transaction, screen, inputs.files, inputs.checksums)
+        run_records.record_hit_changes(transaction, earlier_hits.run_id if earlier_hits else None)
+    run_records.put_plate_statuses(transaction, screen, evaluator.held_back)
+    run_records.put_problems(transaction, screen, _losses(lost))
+    inputs.confirm()
+    if stale:
+        progress("report and workbook", 0.8)
+        deliver(transaction, stale, screen.settings)
+        if any(asset in WRITERS for asset, *_ in transaction.failures()):
+            run_records.put_problems(transaction, screen, _losses(lost))
+    wanted = evaluator.wanted | {name: {WHOLE_SCREEN: f} for name, f in fingerprints.items()}
+    put_statuses(transaction, wanted, evaluator.held_back)
+    run_records.raise_alerts(transaction)
+    state.plates, state.headlines = list(screen.plates), run_records.headlines(transaction)
+    state.is_archived = screen.settings.archived and state.is_complete
+    return transaction
+
+
+def _read(
+    transaction: Transaction, settings: HomeSettings, *, on_trust: bool
+) -> tuple[Inputs, Screen]:
     store, state, folder = transaction.store, transaction.state, transaction.store.folder()
     shared = store.home.store / "dask"
     with DaskWorkers(settings.dask, shared) if settings.dask else nullcontext() as workers:
-        inputs = Inputs.of(folder, state.checksums, settings.settle_seconds, workers)
+        settle_s = settings.settle_seconds
+        inputs = Inputs.of(folder, state.checksums, settle_s, workers, on_trust=on_trust)
         state.input_fingerprint, state.input_stamp = inputs.fingerprint, inputs.stamp
         state.checksums = inputs.remembered
         note_changed_files(store, state, inputs)
-        screen = load_screen(folder, LoadOptions(store.cache, inputs.arriving, executor=workers))
-    kept_results.check_reachable(transaction, inputs)
+        try:
+            options = LoadOptions(store.cache, inputs.arriving, executor=workers)
+            screen = load_screen(folder, options)
+            kept_results.check_reachable(transaction, inputs)
+        except Exception:
+            inputs.confirm()
+            raise
+    if time.time() > inputs.settles_at:
+        # It costs no wait now, and may save analysing a large screen twice.
+        inputs.confirm()
     return inputs, screen
 
 

@@ -1,5 +1,7 @@
 """A screen's stored tables with the changes of one run, until they are committed together."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 
 from screen_platform.engine.workspace import Outcome, Workspace
@@ -29,8 +31,18 @@ class Transaction(Workspace):
                 )
 
     def commit(self) -> None:
-        for name in self._changed:
-            self.state.files[name] = self.store.write(name, self._tables[name])
+        self.save()
+        publish(self.store.home)
+
+    def save(self) -> None:
+        """To the store alone."""
+        names = list(self._changed)
+        with ThreadPoolExecutor(2) as threads:
+            files = threads.map(self.store.write, names, map(self._tables.__getitem__, names))
+            self.state.files |= zip(names, files, strict=True)
         self._changed.clear()
         self.store.commit(self.state)
-        publish(self.store.home)
+
+    def forget_tables(self) -> None:
+        """Once saved. Any that is asked for is read from the store."""
+        self._tables.clear()

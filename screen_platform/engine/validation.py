@@ -6,7 +6,7 @@ import pandera.polars as pa
 import polars as pl
 
 from screen_platform.common.problems import listing
-from screen_platform.tables.columns import dtypes
+from screen_platform.tables.columns import dtypes, is_finite
 
 COLUMN_CHECKS: dict[str | None, Callable[..., pl.Expr]] = {
     "greater_than_or_equal_to": lambda column, min_value: column.min() >= min_value,
@@ -58,6 +58,8 @@ def is_plainly_valid(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> bool:
             passes.append(COLUMN_CHECKS[check.name](pl.col(name), **check.statistics))
     if schema.unique and rows[schema.unique].hash_rows().n_unique() < rows.height:
         return False
-    verdicts = [rows.lazy().select(pl.all_horizontal(passes).fill_null(True))]
-    verdicts += [check(rows.lazy()).check_passed for check in schema.checks]
-    return all(verdict.item() for verdict in pl.collect_all(verdicts))
+    for check in schema.checks:
+        if check.name != "finite":
+            return False
+        passes.append(is_finite().all())
+    return bool(rows.select(pl.all_horizontal(passes).fill_null(True)).item())

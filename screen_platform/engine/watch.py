@@ -8,6 +8,7 @@ from filelock import Timeout
 
 from screen_platform.common.stamps import until_changed
 from screen_platform.engine import kept_results
+from screen_platform.engine.listings import watched_stamp
 from screen_platform.engine.result_status import mark_out_of_date
 from screen_platform.engine.transaction import Transaction
 from screen_platform.screen.files.inventory import stays_archived
@@ -49,7 +50,7 @@ def pending_stamp(store: ScreenStore) -> str | None:
         stamp = archive_stamp(seen.folder)
         is_as_seen = seen.input_stamp == stamp or seen.input_stamp == input_stamp(seen.folder)
         return None if is_as_seen and stays_archived(seen.folder) else stamp
-    stamp = input_stamp(seen.folder)
+    stamp = watched_stamp(seen.folder)
     if seen.input_stamp is not None and stamp != seen.input_stamp:
         _look_closer(store)
         seen = last_seen(store)

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
 import dagster as dg
-import duckdb
 
 from screen_platform.common.problems import InputError, explain
-from screen_platform.engine.refresh import refresh
+from screen_platform.common.run_names import JOB, screen_key
+from screen_platform.engine.refresh import STOPPING, refresh
+from screen_platform.engine.transaction import Transaction
 from screen_platform.pipeline import marks, partitions
 from screen_platform.pipeline.events import Event, News, events
 from screen_platform.pipeline.follow import Follower
@@ -21,6 +23,8 @@ from screen_platform.pipeline.runs import chosen_in_backfill, failure_cause, run
 from screen_platform.pipeline.specs import check_specs, files_spec, plate_specs, screen_specs
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import asset_files
+from screen_platform.warehouse.store import ScreenStore
+from screen_platform.warehouse.waiting import waiting_files
 
 
 def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Iterator[Event]:
@@ -37,20 +41,17 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
     for screen, plates in by_screen.items():
         store = platform.store(screen)
         try:
-            transaction = refresh(
-                store,
-                selected,
-                plates=plates or None,
-                run_id=context.run.run_id,
-                progress=platform.progress,
-            )
-        except (InputError, OSError, duckdb.OperationalError) as error:
+            with _refreshing(store, selected, plates, context.run.run_id, platform) as transaction:
+                news = News(context.instance, transaction, selected, plates)
+        except STOPPING as error:
             errors.append(f"{screen}: {explain(error)}")
             if isinstance(error, InputError):
                 marks.mark_unreadable(context.instance, store, str(error.problems[0]))
             continue
         partitions.register(context.instance, {screen: transaction.state.plates})
-        screens.append(News(context.instance, transaction, selected, plates))
+        screens.append(news)
+        for problem in waiting_files(store.home):
+            context.log.warning(str(problem))
     platform.progress("recording in Dagster", 0.95)
     yield from events(context, screens)
     for news in screens:
@@ -58,6 +59,16 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
         errors += [*news.failures(), *_carry_on(context, news, platform)]
     if errors:
         raise dg.Failure("\n".join(errors))
+
+
+def _refreshing(
+    store: ScreenStore, assets: set[str], plates: list[str], run_id: str, platform: Platform
+) -> AbstractContextManager[Transaction]:
+    if platform.refreshing:
+        return platform.refreshing()
+    return nullcontext(
+        refresh(store, assets, plates=plates or None, run_id=run_id, progress=platform.progress)
+    )
 
 
 def _carry_on(context: dg.AssetExecutionContext, news: News, platform: Platform) -> list[str]:
@@ -69,7 +80,7 @@ def _carry_on(context: dg.AssetExecutionContext, news: News, platform: Platform)
     chosen, home = set(chosen_in_backfill(context)), news.transaction.store.home
     errors = []
     if news.plates and (of_screen := chosen & screen_assets.keys):
-        key = partitions.screen_key(news.screen)
+        key = screen_key(news.screen)
         job = screen_job().get_subset(asset_selection=of_screen)
         result = run_within(job, context.instance, key, platform)
         errors = [] if result.success else [failure_cause(list(result.get_step_failure_events()))]
@@ -110,7 +121,7 @@ plate_assets = _step(
 screen_assets = _step("screen_assets", screen_specs(), partitions.screens)
 
 analyse_screen = dg.define_asset_job(
-    "analyse_screen",
+    JOB,
     # With our own checks only: one of the facility's must not fail the screen's run.
     dg.AssetSelection.assets(screen_assets).without_checks()
     | dg.AssetSelection.checks(*screen_assets.check_keys),

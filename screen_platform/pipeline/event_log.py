@@ -1,7 +1,7 @@
 """A faster SQLite event log. It is built on Dagster's private API."""
 
 import os
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 import dagster as dg
 import sqlalchemy
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable as CHECKS
+from dagster._core.storage.event_log.schema import AssetKeyTable as ASSETS
 from dagster._core.storage.event_log.schema import DynamicPartitionsTable as PARTITIONS
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable as EVENTS
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
@@ -18,6 +19,7 @@ from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
     SQLITE_BUSY_TIMEOUT_SECONDS,
     SqliteEventLogStorage,
 )
+from sqlalchemy.dialects import sqlite
 
 OPEN_SHARDS = 4
 Kind = dg.DagsterEventType
@@ -142,13 +144,30 @@ class ReusingEventLog(SqliteEventLogStorage):
                     planned += _planned_rows(event, row, event_id)
                 else:
                     newest[row["asset_key"], event.dagster_event_type] = event, event_id
-            for event, event_id in sorted(newest.values(), key=lambda each: each[1]):
-                self._store_asset_event(index, event, event_id)
+            self._note_newest(index, sorted(newest.values(), key=lambda each: each[1]))
             if planned:
                 index.execute(CHECKS.insert(), planned)
             if checks:
                 index.execute(UNPLAN, checks)
                 index.execute(CHECKS.insert(), checks)
+
+    def _note_newest(
+        self, index: sqlalchemy.Connection, events: Sequence[tuple[dg.EventLogEntry, int]]
+    ) -> None:
+        """In the table of assets, with one statement where the stock log has two for each."""
+        has_times = self._has_asset_key_index_cols_on_connection(index)
+        by_asset: dict[str, dict[str, Any]] = defaultdict(dict)
+        for event, event_id in events:
+            asset = event.get_dagster_event().asset_key
+            assert asset
+            by_asset[asset.to_string()] |= self._get_asset_entry_values(event, event_id, has_times)
+        by_columns = defaultdict(list)
+        for name, values in by_asset.items():
+            by_columns[frozenset(values)].append({"asset_key": name, **values})
+        for columns, rows in by_columns.items():
+            insert = sqlite.insert(ASSETS)
+            changes = {column: insert.excluded[column] for column in columns}
+            index.execute(insert.on_conflict_do_update(["asset_key"], set_=changes), rows)
 
     def has_dynamic_partition(self, partitions_def_name: str, partition_key: str) -> bool:
         """It is asked several times for each output, and no event in the batch bears on it."""

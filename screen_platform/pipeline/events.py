@@ -5,16 +5,16 @@ from functools import cached_property
 
 import dagster as dg
 
+from screen_platform.common.run_names import screen_key
 from screen_platform.engine.transaction import Transaction
 from screen_platform.pipeline import history, marks
 from screen_platform.pipeline.metadata import AssetSummary
-from screen_platform.pipeline.partitions import plate_key, screen_key
-from screen_platform.pipeline.specs import PLATE_ASSETS, SCREEN_FILES, reporting_order
+from screen_platform.pipeline.partitions import plate_key
+from screen_platform.pipeline.specs import PLATE_ASSETS, SCREEN_FILES, generations, reporting_order
+from screen_platform.pipeline.step_log import StepLog
 from screen_platform.warehouse.store import WHOLE_SCREEN
 
-Event = (
-    dg.MaterializeResult | dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
-)
+Event = dg.MaterializeResult | dg.AssetObservation | dg.DagsterEvent
 
 
 class News:
@@ -31,6 +31,18 @@ class News:
         self.instance, self.transaction = instance, transaction
         self.selected, self.plates = selected, plates
         self.screen, self.findings = transaction.store.screen, AssetSummary(transaction)
+        # All that needs a table is made now, while the screen's files are sure to be there.
+        reported = [(asset, plate) for asset, plates in self.partitions.items() for plate in plates]
+        self.metadata = {
+            each: self.findings.metadata(*each)
+            for each in reported
+            if not self.findings.failure(*each)
+        }
+        self.checks = {
+            (asset, plate): list(self.findings.checks(asset, plate))
+            for asset, plate in reported
+            if not plate or asset in selected or self.findings.applies(asset, plate)
+        }
 
     def key(self, plate: str) -> str:
         return plate_key(self.screen, plate) if plate else screen_key(self.screen)
@@ -82,10 +94,11 @@ class News:
     @cached_property
     def _shown(self) -> dict[str, dict[str, dg.DagsterEventType]]:
         keys = list(map(self.key, self.known_plates))
-        return {
-            asset: history.latest_events(self.instance, dg.AssetKey(asset), keys)
-            for asset in PLATE_ASSETS
-        }
+        return history.latest_events_of(self.instance, PLATE_ASSETS, keys)
+
+    @cached_property
+    def _shown_of_screen(self) -> dict[str, dict[str, dg.DagsterEventType]]:
+        return history.latest_events_of(self.instance, reporting_order(), [self.key(WHOLE_SCREEN)])
 
     def _is_news(self, asset: str, *, is_after_input: bool) -> bool:
         outcome = self.transaction.outcomes.get(asset, {}).get(WHOLE_SCREEN)
@@ -95,7 +108,7 @@ class News:
             return False
         # It is current, and must not go on looking otherwise.
         key = self.key(WHOLE_SCREEN)
-        if self.files_are_new or history.shown(self.instance, asset, key) != history.MATERIALISED:
+        if self.files_are_new or self._shown_of_screen[asset].get(key) != history.MATERIALISED:
             return True
         return (asset == "plate_status" and self.transaction.has_acted) or (
             is_after_input and not history.has_provenance(self.instance, asset, key)
@@ -145,75 +158,92 @@ class News:
 
 
 def events(context: dg.AssetExecutionContext, screens: Sequence[News]) -> Iterator[Event]:
-    selected = {key.to_user_string() for key in context.selected_asset_keys}
-    asked = set(context.partition_keys)
     for news in screens:
         if news.files_are_new:
             yield marks.files_observed(news.screen, news.files_version, "read by the last run")
             history.reread_version(context, dg.AssetKey(SCREEN_FILES))
-    for asset in reporting_order():
-        sound = {
+    yield from Reporter(context, screens).events()
+
+
+class Reporter:
+    """Dagster takes several queries for each output, so only what another step may wait for is one.
+
+    The rest goes straight to the event log, a generation of assets at a time.
+    """
+
+    def __init__(self, context: dg.AssetExecutionContext, screens: Sequence[News]) -> None:
+        self._context, self._screens, self._log = context, screens, StepLog(context)
+        self._selected = {key.to_user_string() for key in context.selected_asset_keys}
+        self._asked = set(context.partition_keys)
+        self._needs_outputs = len(context.job_def.nodes) > 1 or any(s.plates for s in screens)
+        self._screen_keys = [news.key(WHOLE_SCREEN) for news in screens]
+
+    def events(self) -> Iterator[Event]:
+        self._take_over()
+        for generation in generations():
+            sources = {source for asset in generation for source in reporting_order()[asset]}
+            inputs = history.latest_versions(self._context.instance, sources, self._screen_keys)
+            for asset in generation:
+                yield from self._materialisations(asset, inputs)
+        yield from self._checks()
+
+    def _sound(self, asset: str) -> dict[str, tuple[News, str]]:
+        return {
             news.key(plate): (news, plate)
-            for news in screens
+            for news in self._screens
             for plate in news.partitions[asset]
-            if not news.findings.failure(asset, plate)
+            if (asset, plate) in news.metadata
         }
-        # An output stands for all the partitions of a run. It is what downstream steps wait for.
-        as_output = asked if asset in selected and asked <= sound.keys() else set()
-        history.take_over(context, asset, sound.keys() - (asked if asset in selected else set()))
+
+    def _take_over(self) -> None:
+        """What this run had not planned. The UI shows the failure of the last run that planned a
+        partition, whatever has happened since."""
+        unplanned = {
+            asset: self._sound(asset).keys() - (self._asked if asset in self._selected else set())
+            for asset in reporting_order()
+        }
+        assets = [asset for asset, keys in unplanned.items() if keys]
+        keys = set().union(*unplanned.values())
+        earlier = history.latest_events_of(self._context.instance, assets, keys, [history.PLANNED])
+        for asset, planned in earlier.items():
+            for key in unplanned[asset].intersection(planned):
+                self._log.planned(asset, key)
+
+    def _materialisations(self, asset: str, inputs: history.Versions) -> Iterator[Event]:
+        sound = self._sound(asset)
+        # An output stands for all the partitions of a run.
+        is_whole = asset in self._selected and self._asked <= sound.keys()
+        as_output = self._asked if is_whole and self._needs_outputs else set()
         for key, (news, plate) in sound.items():
             if key not in as_output:
                 tags = {} if plate else {history.DATA_VERSION: news.findings.data_version(asset)}
-                metadata = news.findings.metadata(asset, plate)
-                materialisation = dg.AssetMaterialization(asset, None, metadata, key, tags)
-                if plate and not news.findings.applies(asset, plate):
-                    # Most events are these: several assets for each plate.
-                    history.record(context, materialisation)
-                else:
-                    yield materialisation
+                if is_whole and not plate:
+                    sources = {name: inputs.get((name, key)) for name in reporting_order()[asset]}
+                    tags |= self._log.provenance(sources)
+                yield self._log.materialised(asset, key, news.metadata[asset, plate], tags)
         if sound.keys() - as_output:
-            history.reread_version(context, dg.AssetKey(asset))
+            history.reread_version(self._context, dg.AssetKey(asset))
         if as_output:
-            yield _output(context, asset, {key: sound[key] for key in as_output})
-    yield from _checks(context, screens)
+            yield self._output(asset, {key: sound[key] for key in as_output})
 
+    def _output(self, asset: str, partitions: dict[str, tuple[News, str]]) -> dg.MaterializeResult:
+        """It carries no value, for the rows are in the store already."""
+        is_single = len(partitions) == 1
+        for key, (news, plate) in partitions.items():
+            # Metadata on the result itself would be logged twice, pictures and all.
+            metadata = news.metadata[asset, plate]
+            self._context.add_asset_metadata(metadata, asset, None if is_single else key)
+        has_version = is_single and not plate
+        version = dg.DataVersion(news.findings.data_version(asset)) if has_version else None
+        return dg.MaterializeResult(asset_key=asset, data_version=version)
 
-def _output(
-    context: dg.AssetExecutionContext, asset: str, partitions: dict[str, tuple[News, str]]
-) -> dg.MaterializeResult:
-    """It carries no value, for the rows are in the store already."""
-    is_single = len(partitions) == 1
-    for key, (news, plate) in partitions.items():
-        # Metadata on the result itself would be logged twice, pictures and all.
-        metadata = news.findings.metadata(asset, plate)
-        context.add_asset_metadata(metadata, asset, None if is_single else key)
-    has_version = is_single and not plate
-    version = dg.DataVersion(news.findings.data_version(asset)) if has_version else None
-    return dg.MaterializeResult(asset_key=asset, data_version=version)
-
-
-def _checks(
-    context: dg.AssetExecutionContext, screens: Sequence[News]
-) -> list[dg.AssetCheckEvaluation]:
-    """A list, since each lookup between them would cut short the event log's batch."""
-    evaluations = []
-    for news in screens:
-        for asset, partitions in news.partitions.items():
-            checks = [
-                (news.key(plate), check)
-                for plate in partitions
-                if not plate or asset in news.selected or news.findings.applies(asset, plate)
-                for check in news.findings.checks(asset, plate)
-            ]
-            keys = list({key for key, _ in checks})
-            targets = history.latest_materialisations(context.instance, asset, keys) if keys else {}
-            evaluations += [
-                dg.AssetCheckEvaluation(
-                    dg.AssetKey(asset),
-                    partition=key,
-                    target_materialization_data=targets.get(key),
-                    **check,
-                )
-                for key, check in checks
-            ]
-    return evaluations
+    def _checks(self) -> Iterator[Event]:
+        for news in self._screens:
+            assets, keys = ({each[part] for each in news.checks} for part in (0, 1))
+            targets = history.latest_materialisations(
+                self._context.instance, assets, list(map(news.key, keys))
+            )
+            for (asset, plate), checks in news.checks.items():
+                key = news.key(plate)
+                for check in checks:
+                    yield self._log.checked(asset, key, targets.get((asset, key)), check)

@@ -4,9 +4,10 @@ A partition is green from its first materialisation on. Only a failed run that p
 red, and the open-source event logs cannot forget one partition.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC
+from typing import Any
 from uuid import uuid4
 
 import dagster as dg
@@ -14,40 +15,78 @@ import sqlalchemy
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
-from dagster._core.events import AssetMaterializationPlannedData, StepMaterializationData
+from dagster._core.events import AssetMaterializationPlannedData
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable as CHECKS
 from dagster._core.storage.event_log.schema import AssetEventTagsTable as TAGS
 from dagster._core.storage.event_log.schema import AssetKeyTable as ASSETS
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable as EVENTS
 from dagster._core.storage.event_log.sql_event_log import SqlEventLogStorage
 
+from screen_platform.pipeline.specs import SCREEN_FILES
 from screen_platform.screen.provenance import digest
 
 MATERIALISED = dg.DagsterEventType.ASSET_MATERIALIZATION
 PLANNED = dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED
 MARKED = dg.DagsterEventType.ASSET_OBSERVATION
+SHOWN = (MATERIALISED, PLANNED, MARKED)
 DATA_VERSION = "dagster/data_version"
 NOTICE = "screen_platform/notice"
 """Tags a run that executed nothing, and is there to show a fault."""
+MOST_KEYS = 10_000
+"""In one query, as SQLite takes 32,766 parameters."""
+Versions = dict[tuple[str, str], tuple[int, str | None]]
+"""By asset and partition: an event's id, and its data version."""
+
+
+def _newest(
+    instance: dg.DagsterInstance,
+    assets: Iterable[str],
+    keys: Collection[str],
+    kinds: Collection[dg.DagsterEventType],
+    *columns: Any,
+) -> Iterator[tuple[str, str, Any]]:
+    """The last event of each kind for each asset and partition, oldest first, left unread."""
+    by_name = {dg.AssetKey.from_user_string(asset).to_string(): asset for asset in assets}
+    keys = list(keys)
+    group = EVENTS.c["asset_key", "dagster_event_type", "partition"]
+    for start in range(0, len(keys) if by_name else 0, MOST_KEYS):
+        ids = sqlalchemy.select(sqlalchemy.func.max(EVENTS.c.id)).where(
+            EVENTS.c.asset_key.in_(by_name),
+            EVENTS.c.dagster_event_type.in_([kind.value for kind in kinds]),
+            EVENTS.c.partition.in_(keys[start : start + MOST_KEYS]),
+        )
+        wiped_at = ASSETS.c.wipe_timestamp
+        query = (
+            sqlalchemy.select(*group, EVENTS.c.id, *columns)
+            .outerjoin_from(EVENTS, ASSETS, ASSETS.c.asset_key == EVENTS.c.asset_key)
+            .where(EVENTS.c.id.in_(ids.group_by(*group)))
+            .where(wiped_at.is_(None) | (EVENTS.c.timestamp > wiped_at))
+        )
+        with _storage(instance).index_connection() as index:
+            rows = index.execute(query.order_by(EVENTS.c.id)).all()
+        yield from ((by_name[row.asset_key], row.partition, row) for row in rows)
 
 
 def latest_events(
     instance: dg.DagsterInstance,
     asset: dg.AssetKey,
     keys: Collection[str],
-    kinds: Iterable[dg.DagsterEventType] = (MATERIALISED, PLANNED, MARKED),
+    kinds: Collection[dg.DagsterEventType] = SHOWN,
 ) -> dict[str, dg.DagsterEventType]:
     """The kind of each partition's last event. One that has had none is left out."""
-    if not keys:
-        return {}
-    events = [
-        (event_id, key, kind)
-        for kind in kinds
-        for key, event_id in instance.get_latest_storage_id_by_partition(
-            asset, kind, set(keys)
-        ).items()
-    ]
-    return {key: kind for _, key, kind in sorted(events)}
+    return latest_events_of(instance, [asset.to_user_string()], keys, kinds).popitem()[1]
+
+
+def latest_events_of(
+    instance: dg.DagsterInstance,
+    assets: Iterable[str],
+    keys: Collection[str],
+    kinds: Collection[dg.DagsterEventType] = SHOWN,
+) -> dict[str, dict[str, dg.DagsterEventType]]:
+    found: dict[str, dict[str, dg.DagsterEventType]] = {asset: {} for asset in assets}
+    for asset, key, row in _newest(instance, found, keys, kinds):
+        found[asset][key] = dg.DagsterEventType(row.dagster_event_type)
+    return found
 
 
 def shown(instance: dg.DagsterInstance, asset: str, key: str) -> dg.DagsterEventType | None:
@@ -55,24 +94,33 @@ def shown(instance: dg.DagsterInstance, asset: str, key: str) -> dg.DagsterEvent
 
 
 def latest_materialisations(
-    instance: dg.DagsterInstance, asset: str, keys: Collection[str]
-) -> dict[str, Target]:
-    """By partition: the pointer that ties a check to its materialisation, which is left unread."""
-    newest = sqlalchemy.select(sqlalchemy.func.max(EVENTS.c.id)).where(
-        EVENTS.c.asset_key == dg.AssetKey(asset).to_string(),
-        EVENTS.c.dagster_event_type == MATERIALISED.value,
-        EVENTS.c.partition.in_(keys),
-    )
-    query = sqlalchemy.select(*EVENTS.c["partition", "id", "run_id", "timestamp"]).where(
-        EVENTS.c.id.in_(newest.group_by(EVENTS.c.partition))
-    )
-    with _storage(instance).index_connection() as index:
-        return {
-            key: Target(
-                storage_id=event_id, run_id=run_id, timestamp=time.replace(tzinfo=UTC).timestamp()
-            )
-            for key, event_id, run_id, time in index.execute(query).all()
-        }
+    instance: dg.DagsterInstance, assets: Iterable[str], keys: Collection[str]
+) -> dict[tuple[str, str], Target]:
+    """By asset and partition: the pointer that ties a check to its materialisation."""
+    return {
+        (asset, key): Target(
+            storage_id=row.id,
+            run_id=row.run_id,
+            timestamp=row.timestamp.replace(tzinfo=UTC).timestamp(),
+        )
+        for asset, key, row in _newest(
+            instance, assets, keys, [MATERIALISED], *EVENTS.c["run_id", "timestamp"]
+        )
+    }
+
+
+def latest_versions(
+    instance: dg.DagsterInstance, assets: Collection[str], keys: Collection[str]
+) -> Versions:
+    """Of the last materialisations, and of the last observation of a screen's files."""
+    is_its_version = (TAGS.c.event_id == EVENTS.c.id) & (TAGS.c.key == DATA_VERSION)
+    version = sqlalchemy.select(TAGS.c.value).where(is_its_version).scalar_subquery()
+    observed = {SCREEN_FILES}.intersection(assets)
+    return {
+        (asset, key): (row.id, row.version)
+        for names, kind in ((set(assets) - observed, MATERIALISED), (observed, MARKED))
+        for asset, key, row in _newest(instance, names, keys, [kind], version.label("version"))
+    }
 
 
 def _storage(instance: dg.DagsterInstance) -> SqlEventLogStorage:
@@ -121,24 +169,16 @@ def report_fault(
         dg.DagsterRun(title, str(uuid4()), tags={**tags, NOTICE: digest(title, message)})
     )
     for asset, key in partitions:
-        _plan(instance, run, title, asset, key)
+        plan(instance, run, title, asset, key)
     instance.report_run_failed(run, message)
 
 
-def _plan(
+def plan(
     instance: dg.DagsterInstance, run: dg.DagsterRun, step: str, asset: dg.AssetKey, key: str | None
 ) -> None:
-    plan = AssetMaterializationPlannedData(asset, key)
-    event = dg.DagsterEvent.build_asset_materialization_planned_event(run.job_name, step, plan)
+    data = AssetMaterializationPlannedData(asset, key)
+    event = dg.DagsterEvent.build_asset_materialization_planned_event(run.job_name, step, data)
     instance.report_dagster_event(event, run.run_id)
-
-
-def take_over(context: dg.AssetExecutionContext, asset: str, keys: Collection[str]) -> None:
-    """Before materialising what a run had not planned. The UI shows the failure of the last run
-    that planned a partition, whatever has happened since."""
-    step = context.get_step_execution_context().step.key
-    for key in latest_events(context.instance, dg.AssetKey(asset), keys, [PLANNED]):
-        _plan(context.instance, context.run, step, dg.AssetKey(asset), key)
 
 
 def was_reported(instance: dg.DagsterInstance, title: str, message: str) -> bool:
@@ -184,17 +224,6 @@ def partitions_under(instance: dg.DagsterInstance, key: str) -> dict[dg.AssetKey
             if partition.partition("/")[0] == key and (asset := dg.AssetKey.from_db_string(name)):
                 found.setdefault(asset, []).append(partition)
     return found
-
-
-def record(context: dg.AssetExecutionContext, materialisation: dg.AssetMaterialization) -> None:
-    """Straight to the event log, in half the time that a step takes to yield it."""
-    event = dg.DagsterEvent(
-        MATERIALISED.value,
-        context.job_name,
-        event_specific_data=StepMaterializationData(materialisation),
-        step_key=context.get_step_execution_context().step.key,
-    )
-    context.instance.report_dagster_event(event, context.run.run_id)
 
 
 def reread_version(context: dg.AssetExecutionContext, asset: dg.AssetKey) -> None:

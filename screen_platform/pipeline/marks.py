@@ -6,8 +6,9 @@ from uuid import uuid4
 import dagster as dg
 import polars as pl
 
+from screen_platform.common.run_names import screen_key
 from screen_platform.pipeline import history
-from screen_platform.pipeline.partitions import plate_key, screen_key
+from screen_platform.pipeline.partitions import plate_key
 from screen_platform.pipeline.specs import PLATE_ASSETS, SCREEN_FILES, WATCHED
 from screen_platform.warehouse.store import WHOLE_SCREEN, ScreenState, ScreenStore
 
@@ -34,22 +35,21 @@ def mark_out_of_date(
 ) -> None:
     """Gives the reason beside the last materialisation of each of a screen's assets."""
     key = screen_key(screen)
-    for asset, reason in reasons.items():
-        if history.latest_events(instance, asset, [key]).get(key) != history.MATERIALISED:
+    names = {asset.to_user_string(): asset for asset in reasons}
+    shown = history.latest_events_of(instance, names, [key])
+    targets = history.latest_materialisations(instance, WATCHED, [key])
+    for name, asset in names.items():
+        if shown[name].get(key) != history.MATERIALISED:
             continue
-        instance.report_runless_asset_event(_out_of_date(asset, key, reason))
-        if (name := asset.to_user_string()) in WATCHED:
-            history.report_check(
-                instance,
-                dg.AssetCheckEvaluation(
-                    asset,
-                    partition=key,
-                    target_materialization_data=history.latest_materialisations(
-                        instance, name, [key]
-                    )[key],
-                    **up_to_date_check(reason),
-                ),
+        instance.report_runless_asset_event(_out_of_date(asset, key, reasons[asset]))
+        if name in WATCHED:
+            check = dg.AssetCheckEvaluation(
+                asset,
+                partition=key,
+                target_materialization_data=targets[name, key],
+                **up_to_date_check(reasons[asset]),
             )
+            history.report_check(instance, check)
 
 
 def up_to_date_check(reason: str | None) -> dict:
@@ -115,9 +115,11 @@ def mark_stored(
     assets = [*screen_reasons(reasons_in(statuses)), *map(dg.AssetKey, WATCHED), *others]
     mark_out_of_date(instance, store.screen, dict.fromkeys(assets, reason))
     if state and len(state.plates) <= MOST_MARKED_PLATES and _was_edited(store, state):
+        keys = [plate_key(store.screen, plate) for plate in state.plates]
+        shown = history.latest_events_of(instance, PLATE_ASSETS, keys)
         for asset, plate in reasons_in(statuses):
             key = plate_key(store.screen, plate)
-            if plate and history.shown(instance, asset, key) == history.MATERIALISED:
+            if plate and shown.get(asset, {}).get(key) == history.MATERIALISED:
                 instance.report_runless_asset_event(_out_of_date(asset, key, reason))
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import dagster as dg
 
+from screen_platform.common.run_names import screen_key
 from screen_platform.common.stamps import file_stamp
 from screen_platform.pipeline import history, marks, partitions
 from screen_platform.pipeline.own_assets import FAULT
@@ -14,6 +15,7 @@ from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import models_stamp
 from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import ScreenStore, known_screens
+from screen_platform.warehouse.waiting import retry_waiting
 
 READING = [dg.DagsterRunStatus.STARTED]
 
@@ -31,7 +33,7 @@ class Notices:
     def files_changed(self, store: ScreenStore, stamp: str) -> None:
         if self._before.get("marked", {}).get(store.screen) != stamp:
             # A run that has begun has noted its inputs, so a mark now would outlast it.
-            key = partitions.screen_key(store.screen)
+            key = screen_key(store.screen)
             if self._instance.get_runs_count(
                 dg.RunsFilter(statuses=READING, tags={"dagster/partition": key})
             ):
@@ -43,11 +45,12 @@ class Notices:
         self.cursor["marked"][store.screen] = stamp
 
     def faults(self, *, has_screens: bool) -> list[str]:
-        """Returns a message for each folder that is not a screen."""
+        """Returns a message for each folder that is not a screen, and each file that waits."""
+        waiting = retry_waiting(self._home)
         if has_screens:
             self._publish()
         self._broken_files()
-        return self._stray_folders()
+        return [*map(str, waiting), *self._stray_folders()]
 
     def _specs(self) -> list[dg.AssetSpec]:
         repository = self._context.repository_def

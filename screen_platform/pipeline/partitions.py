@@ -1,20 +1,14 @@
 """Two partition sets: screens, and plates as `screen/plate`."""
 
-import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 import dagster as dg
 
+from screen_platform.common.run_names import screen_key
+
 screens = dg.DynamicPartitionsDefinition(name="screens")
 plates = dg.DynamicPartitionsDefinition(name="plates")
-
-# Dagster forbids some of these in a key, and its UI reads others as list or range syntax.
-UNSAFE = re.compile(r"[%/|,\[\]\x00-\x1f]|\.(?=\.)")
-
-
-def screen_key(screen: str) -> str:
-    return UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", screen)
 
 
 def plate_key(screen: str, plate: str) -> str:

@@ -2,6 +2,8 @@
 
 import pickle
 import shutil
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,11 +13,13 @@ import dagster as dg
 import polars as pl
 from filelock import FileLock
 
-from screen_platform.common.files import replacing
+from screen_platform.common.files import replacing, stop_waiting, waiting_version
+from screen_platform.common.run_names import screen_key
 from screen_platform.engine.refresh import Progress
+from screen_platform.engine.transaction import Transaction
 from screen_platform.pipeline import marks
 from screen_platform.pipeline.metadata import as_table
-from screen_platform.pipeline.partitions import parse_key, screen_key
+from screen_platform.pipeline.partitions import parse_key
 from screen_platform.pipeline.specs import DELIVERABLES, PLATE_ASSETS
 from screen_platform.tables import TABLES
 from screen_platform.warehouse.home import Home
@@ -24,9 +28,12 @@ from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.sql import connect, identifier, literal
 from screen_platform.warehouse.store import WHOLE_SCREEN, ScreenStore
 from screen_platform.warehouse.trial import view_rows
+from screen_platform.warehouse.waiting import require_current_warehouse
 
 FRAME, OTHER = ".parquet", ".pickle"
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
+Refreshing = Callable[[], AbstractContextManager[Transaction]]
+"""Gives a transaction that is saved. Leaving it waits until that is published."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,8 @@ class Platform:
 
     home: Home | None = None
     progress: Progress = lambda *_: None
+    refreshing: Refreshing | None = None
+    """Stands in for `refresh`, which another process is doing."""
 
     def store(self, screen: str) -> ScreenStore:
         return ScreenStore(self.home or Home.at(), screen)
@@ -116,7 +125,7 @@ class HomeIOManager(dg.IOManager):
                 if asset == name and (is_needed or its_plate == WHOLE_SCREEN):
                     raise dg.Failure(f"{name} is out of date: {reason}. Run {store.screen} first.")
             if name in DELIVERABLES:
-                return self._home.deliverables(store.screen)[name]
+                return _in_place(self._home.deliverables(store.screen)[name])
             if name in load_models() and not load_models()[name].is_across_screens:
                 return view_rows(name, partial(store.table, state))
             if name not in TABLES:
@@ -126,6 +135,7 @@ class HomeIOManager(dg.IOManager):
 
     def _load_view(self, name: str, screen: str) -> pl.DataFrame:
         """One across screens comes whole. A facility's is cut to the screen, if it names one."""
+        require_current_warehouse(self._home)
         with connect() as database:
             # Attached, as a process keeps one copy of a file that it connects to, however old.
             database.execute(f"attach {literal(self._home.warehouse)} as w (read_only); use w")
@@ -145,6 +155,16 @@ class HomeIOManager(dg.IOManager):
             raise dg.Failure(f"{asset.to_user_string()} has returned nothing to load.")
         are_frames = all(isinstance(value, pl.DataFrame) for value in values)
         return pl.concat(values, how="diagonal_relaxed") if are_frames else values
+
+
+def _in_place(path: Path) -> Path:
+    stop_waiting(path)
+    if waiting_version(path).exists():
+        raise dg.Failure(
+            f"{path} is open in another program, so it still shows the earlier results. "
+            "Close it, and run again."
+        )
+    return path
 
 
 def _read(path: Path) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from uuid import uuid4
 
 import dagster as dg
@@ -26,7 +27,7 @@ def run_within(
             run_config=QUIET,
             instance=instance,
             partition_key=key,
-            resources={"platform": platform},
+            resources={"platform": replace(platform, refreshing=None)},
             raise_on_error=False,
             run_id=run_id,
         )

@@ -1,12 +1,14 @@
 """Unattended ingestion: run what has changed, catch up at night, and report failures."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 import dagster as dg
 
 from screen_platform.common.problems import InputError, counted
+from screen_platform.common.run_names import INPUT_STAMP, JOB, screen_key
 from screen_platform.engine.watch import last_seen, pending_stamp
 from screen_platform.pipeline import history, marks, partitions
 from screen_platform.pipeline.assets import analyse_screen
@@ -15,25 +17,30 @@ from screen_platform.pipeline.nightly import nightly_timing
 from screen_platform.pipeline.notices import Notices
 from screen_platform.pipeline.runs import FROM_CLI, failure_cause
 from screen_platform.pipeline.specs import SCREEN_FILES
-from screen_platform.screen.provenance import digest
-from screen_platform.settings.home import HomeSettings
+from screen_platform.screen.arrivals import has_arrived, held_open
+from screen_platform.screen.provenance import digest, list_input
+from screen_platform.settings.home import HomeSettings, home_settings
 from screen_platform.warehouse.freshness import is_up_to_date
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.outbox import notify
 from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import known_screens
 
-PATIENCE_TICKS = 4
-"""A screen whose files never rest is run after this many ticks, without those still changing."""
+PATIENCE_S = 60
+"""A screen whose files never rest is run after this long, without those still changing."""
+LONGEST_SLEEP_S = 2
+"""In one tick, for files that are about to settle."""
+SLOWER = 5
+"""The sensors that start no run take a tick for this many of `watch_screens`."""
 
 
 def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-    """Runs each screen whose files have changed, once they are the same on two ticks running."""
-    home = Home.at()
-    end_dead_runs(home, context.instance)
-    cursor = json.loads(context.cursor or "{}")
+    """Runs each screen whose files have changed, once they have settled and look whole."""
+    home, instance, wakes_by = Home.at(), context.instance, time.time() + LONGEST_SLEEP_S
+    end_dead_runs(home, instance)
+    cursor, settings = json.loads(context.cursor or "{}"), home_settings(home.root)
     notices = Notices(context, home, cursor.get("notices", {}))
-    pending, plates, requests = {}, {}, []
+    behind, plates, requests = {}, {}, []
     for store in known_screens(home):
         try:
             plates[store.screen], stamp = last_seen(store).plates, pending_stamp(store)
@@ -43,20 +50,27 @@ def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         if stamp is None:
             continue
         notices.files_changed(store, stamp)
-        earlier, n_ticks, requested = cursor.get("pending", {}).get(store.screen, (None, 0, None))
-        key = partitions.screen_key(store.screen)
-        if stamp == requested and was_cut_short(context.instance, analyse_screen.name, key):
+        since, requested = cursor.get("behind", {}).get(store.screen, (None, None))
+        key = screen_key(store.screen)
+        if stamp == requested and was_cut_short(instance, JOB, key):
             requested = None
-        is_due = stamp != requested and (stamp == earlier or n_ticks >= PATIENCE_TICKS)
-        if is_due and not _is_under_way(context.instance, key):
-            requests.append(dg.RunRequest(partition_key=key))
-            n_ticks, requested = 0, stamp
-        pending[store.screen] = stamp, n_ticks + (stamp != requested), requested
+        if stamp != requested:
+            since = since or time.time()
+            files, _ = list_input(last_seen(store).folder)
+            is_due = has_arrived(files, settings, wakes_by) or (
+                time.time() - since > PATIENCE_S + settings.pause_seconds
+                and not held_open(file for file in files if file.kind != "raw")
+            )
+            if is_due and not _is_under_way(instance, key, stamp):
+                requests.append(dg.RunRequest(partition_key=key))
+                # A run leaves out a file that is open, and closing it changes no stamp.
+                since, requested = None, None if held_open(files) else stamp
+        behind[store.screen] = since, requested
 
     if (partitioned := digest(plates)) != cursor.get("partitioned"):
         partitions.register(context.instance, plates, forget_others=True)
     strays = notices.faults(has_screens=bool(plates))
-    cursor = {"pending": pending, "partitioned": partitioned, "notices": notices.cursor}
+    cursor = {"behind": behind, "partitioned": partitioned, "notices": notices.cursor}
     idle = None if requests else " ".join([f"Watching {counted(len(plates), 'screen')}.", *strays])
     return dg.SensorResult(run_requests=requests, skip_reason=idle, cursor=json.dumps(cursor))
 
@@ -82,13 +96,16 @@ def _show_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     return dg.SensorResult(skip_reason=message, cursor=json.dumps(notices.cursor))
 
 
-def _is_under_way(instance: dg.DagsterInstance, key: str) -> bool:
-    """Only runs that have yet to read the files count; one that has begun may miss the change."""
-    waiting = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING]
-    runs = dg.RunsFilter(
-        job_name=analyse_screen.name, statuses=waiting, tags={"dagster/partition": key}
+def _is_under_way(instance: dg.DagsterInstance, key: str, stamp: str) -> bool:
+    """A run that has begun may miss the change, unless it was started for this very input."""
+    status, tags = dg.DagsterRunStatus, {"dagster/partition": key}
+    waiting = dg.RunsFilter(job_name=JOB, statuses=[status.QUEUED, status.STARTING], tags=tags)
+    begun = dg.RunsFilter(
+        job_name=JOB, statuses=[status.STARTED, status.FAILURE], tags=tags | {INPUT_STAMP: stamp}
     )
-    return instance.get_runs_count(runs) > 0
+    return instance.get_runs_count(waiting) > 0 or (
+        instance.get_runs_count(begun) > 0 and not was_cut_short(instance, JOB, key)
+    )
 
 
 def _catch_up(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
@@ -97,7 +114,7 @@ def _catch_up(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
     stores = known_screens(home)
     ledger = publish(home) if stores else None
     for store in stores:
-        key = partitions.screen_key(store.screen)
+        key = screen_key(store.screen)
         if not is_up_to_date(store, ledger) or _lacks_provenance(context.instance, key):
             context.instance.add_dynamic_partitions("screens", [key])
             yield dg.RunRequest(partition_key=key)
@@ -123,7 +140,7 @@ def show_changes(settings: HomeSettings) -> dg.SensorDefinition:
     return dg.sensor(
         name="show_changes",
         description=_show_changes.__doc__,
-        minimum_interval_seconds=settings.watch_seconds,
+        minimum_interval_seconds=SLOWER * settings.watch_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )(_show_changes)
 
@@ -157,6 +174,6 @@ def report_failures(settings: HomeSettings) -> dg.SensorDefinition:
     return dg.run_failure_sensor(
         name="report_failures",
         description=_report_failure.__doc__,
-        minimum_interval_seconds=max(settings.watch_seconds, 5),
+        minimum_interval_seconds=SLOWER * settings.watch_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )(_report_failure)

@@ -11,12 +11,11 @@ import yaml
 from dagster._core.errors import DagsterUserCodeUnreachableError
 from dagster._grpc.client import DagsterGrpcClient
 
+from screen_platform.common.run_names import LOCATION
 from screen_platform.common.supervisor import Child
 from screen_platform.pipeline.instance import instance_of
 from screen_platform.pipeline.liveness import end_launched_runs
 from screen_platform.warehouse.home import Home
-
-LOCATION = "screen_platform"
 
 
 @contextmanager

@@ -141,6 +141,15 @@ def reporting_order() -> dict[str, list[str]]:
     return {name: inputs[name] for name in in_order if name in inputs}
 
 
+@cache
+def generations() -> list[list[str]]:
+    """The assets in groups, each of which has its inputs in the groups before it."""
+    depths: dict[str, int] = {}
+    for name, inputs in reporting_order().items():
+        depths[name] = 1 + max((depths.get(source, -1) for source in inputs), default=-1)
+    return [[n for n in depths if depths[n] == depth] for depth in sorted(set(depths.values()))]
+
+
 def column_schema(
     model: Model, types: Mapping[str, str], others: Mapping[str, Model] = {}
 ) -> dg.TableSchema:

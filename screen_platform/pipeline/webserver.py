@@ -5,9 +5,11 @@ from pathlib import Path
 from dagster_webserver import app, cli
 from dagster_webserver.webserver import DagsterWebserver
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from screen_platform.review.addresses import Addresses, screen_path
+from screen_platform.settings.home import home_settings
 from screen_platform.warehouse.home import Home
 
 HEADERS = {
@@ -27,9 +29,17 @@ def send_report(request: Request) -> Response:
     return PlainTextResponse("There is no such report. Run its screen.", 404)
 
 
+def to_review(request: Request) -> Response:
+    """Metadata links here, so that what is stored outlasts a change of port."""
+    settings = home_settings(Home.at().root).review
+    pages = Addresses.as_told().review(settings, request.url.hostname or "")
+    return RedirectResponse(f"{pages}/{screen_path(request.path_params['screen'])}")
+
+
 class WebserverWithReports(DagsterWebserver):
     def build_static_routes(self) -> list[Route]:
-        return [Route("/reports/{name}", send_report), *super().build_static_routes()]
+        ours = [Route("/reports/{name}", send_report), Route("/review/{screen}", to_review)]
+        return [*ours, *super().build_static_routes()]
 
 
 if __name__ == "__main__":

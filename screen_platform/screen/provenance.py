@@ -16,6 +16,7 @@ from screen_platform.common.problems import InputError
 from screen_platform.common.source_code import installed_code, library_versions, paths_of
 from screen_platform.common.stamps import changed_at, file_stamp
 from screen_platform.readers.instruments.plugins import plugin_files
+from screen_platform.screen.arrivals import held_open
 from screen_platform.screen.files.inventory import Lineage, find_files
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.settings import Settings
@@ -70,6 +71,10 @@ def plugins_digest() -> str:
     return digest(_plugins())
 
 
+class StillArrivingError(Exception):
+    """A file that was read before it had settled has changed."""
+
+
 @dataclass(frozen=True)
 class Inputs:
     """A screen's files as they are now. `fingerprint` changes whenever a result could."""
@@ -83,6 +88,14 @@ class Inputs:
     """Files that are still being written."""
     remembered: dict[str, str]
     """The checksums of large files, by name and stamp."""
+    unsettled: dict[Path, str | None]
+    """The stamps of files that were taken on trust, until `settles_at`."""
+    settles_at: float
+
+    def confirm(self) -> None:
+        """Waits until the files have settled, and raises if any has changed meanwhile."""
+        if _changed_by(self.settles_at, self.unsettled):
+            raise StillArrivingError
 
     @property
     def fingerprint(self) -> str:
@@ -95,18 +108,25 @@ class Inputs:
         remembered: Mapping[str, str],
         settle_s: float = 0,
         workers: Executor | None = None,
+        *,
+        on_trust: bool = False,
     ) -> "Inputs":
-        """Waits until the youngest file is `settle_s` old, to see which go on changing."""
-        files, problems = _listing(folder)
+        """Waits until the youngest file is `settle_s` old, to see which go on changing.
+
+        `on_trust` leaves that to `confirm`, so that the files can be analysed meanwhile.
+        """
+        files, problems = list_input(folder)
         stamps = [file_stamp(file.path) for file in files]
-        arriving = set()
-        if settle_s and (wait := _time_to_settle(stamps, settle_s)):
-            time.sleep(wait)
-            arriving = {
-                f.path
-                for f, stamp in zip(files, stamps, strict=True)
-                if file_stamp(f.path) != stamp
-            }
+        arriving = held_open(file for file in files if file.kind == "raw") if settle_s else set()
+        wait = _time_to_settle(stamps, settle_s)
+        settles_at = time.time() + wait
+        unsettled = {
+            file.path: stamp
+            for file, stamp in zip(files, stamps, strict=True)
+            if wait and file.path not in arriving
+        }
+        if not on_trust:
+            arriving, unsettled = arriving | _changed_by(settles_at, unsettled), {}
         keys = list(map(stamped_name, files, stamps))
         known = {key: remembered.get(key) for key in keys}
         unread = {
@@ -128,7 +148,14 @@ class Inputs:
         }
         names = [(file.kind, file.name) for file in files]
         contents = digest(names, checksums, problems)
-        return cls(files, checksums, contents, digest(problems, keys), arriving, large)
+        # A file that is closed without a further byte must still look new to the watcher.
+        stamp = digest(problems, keys, *sorted(arriving))
+        return cls(files, checksums, contents, stamp, arriving, large, unsettled, settles_at)
+
+
+def _changed_by(moment: float, stamps: Mapping[Path, str | None]) -> set[Path]:
+    time.sleep(max(moment - time.time(), 0))
+    return {path for path, stamp in stamps.items() if file_stamp(path) != stamp}
 
 
 def stamped_name(file: InputFile, stamp: str | None) -> str:
@@ -140,13 +167,14 @@ def _time_to_settle(stamps: list[str | None], settle_s: float) -> float:
     return min(max(latest + settle_s - time.time(), 0), settle_s)
 
 
-def input_stamp(folder: Path) -> str:
+def input_stamp(folder: Path, listed: tuple[list[InputFile], list[str]] | None = None) -> str:
     """Changes when a file is touched. No file is opened but a screen.yaml that has changed."""
-    files, problems = _listing(folder)
+    files, problems = listed or list_input(folder)
     return digest(problems, [stamped_name(file, file_stamp(file.path)) for file in files])
 
 
-def _listing(folder: Path) -> tuple[list[InputFile], list[str]]:
+def list_input(folder: Path) -> tuple[list[InputFile], list[str]]:
+    """The files, and what is wrong in finding them."""
     try:
         files, problems = find_files(Lineage.of(folder))
     except InputError as error:

@@ -37,10 +37,12 @@ class ReviewSettings(BaseModel):
 class HomeSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
-    watch_seconds: int = Field(default=15, ge=1)
+    watch_seconds: int = Field(default=3, ge=1)
     """How often the sensor looks at the screens' files. Restart `serve` after changing it."""
     settle_seconds: float = Field(default=2, ge=0, le=600)
     """A file counts only once it has not changed for this long."""
+    pause_seconds: float = Field(default=15, ge=0, le=600)
+    """How long the sensor waits instead for a file that may be only the start of a copy."""
     # Judged by pipeline/nightly.py, which warns: a mistake here must not stop runs or the UI.
     nightly: Annotated[str, BeforeValidator(str)] = "0 2 * * *"
     """When every screen's checksums are compared, as a cron line. Restart `serve` after changing

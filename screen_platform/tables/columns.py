@@ -71,11 +71,15 @@ def table(
     )
 
 
-def _is_finite(data: pa.PolarsData) -> pl.LazyFrame:
-    finite = pl.all_horizontal(
+def is_finite() -> pl.Expr:
+    """Of each row."""
+    return pl.all_horizontal(
         pl.col("screen").is_not_null(), pl.col(pl.Float64).is_finite().fill_null(True)
     )
-    return data.lazyframe.select(is_finite=finite)
+
+
+def _is_finite(data: pa.PolarsData) -> pl.LazyFrame:
+    return data.lazyframe.select(is_finite=is_finite())
 
 
 def annotation_columns(frame: pl.DataFrame, schema: pa.DataFrameSchema) -> list[str]:

@@ -53,7 +53,7 @@ def test_a_mart_brings_up_to_date_what_it_needs_and_shows_rows_and_a_picture(
         assert "data:image/png" in events[key]["picture"].value
 
 
-def test_the_sensor_waits_for_quiet_asks_once_and_opens_no_file_when_idle(
+def test_the_sensor_asks_once_and_opens_no_file_when_idle(
     lab, dropped, definitions, instance, monkeypatch
 ):
     monkeypatch.setattr(stamps, "CLOCK_TICK_S", 0)
@@ -61,7 +61,7 @@ def test_the_sensor_waits_for_quiet_asks_once_and_opens_no_file_when_idle(
     for _ in range(3):
         keys, cursor = tick(definitions, instance, cursor)
         asked.append(keys)
-    assert asked == [[], ["pilot"], []]
+    assert asked == [["pilot"], [], []]
 
     lab.run(dropped)
     time.sleep(0.05)
@@ -78,9 +78,8 @@ def test_the_sensor_waits_for_quiet_asks_once_and_opens_no_file_when_idle(
         keys, cursor = tick(definitions, instance, cursor)
         assert keys == []
     dropped.add_plate("P4")
-    _, cursor = tick(definitions, instance, cursor)
-    assert lab.sql("from result_status where is_current") == []
     assert tick(definitions, instance, cursor)[0] == ["pilot"]
+    assert lab.sql("from result_status where is_current") == []
 
 
 def test_the_nightly_schedule_asks_for_screens_that_are_behind(lab, dropped, definitions, instance):

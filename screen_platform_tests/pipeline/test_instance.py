@@ -76,7 +76,7 @@ def watched(lab):
     Folder(lab.home.screens / "pilot")
     with instance_of(lab.home) as instance:
         watched = Watched(instance)
-        assert [watched.asks(), watched.asks()] == [False, True]
+        assert [watched.asks(), watched.asks()] == [True, False]
         yield watched
 
 

@@ -12,6 +12,13 @@ RELOAD = """mutation { reloadRepositoryLocation(repositoryLocationName: "screen_
     __typename } }"""
 SCHEDULES = """{ repositoriesOrError { ... on RepositoryConnection {
     nodes { schedules { cronSchedule } } } } }"""
+SLOW = """import multiprocessing, pathlib, time
+gate = pathlib.Path({gate!r})
+if multiprocessing.parent_process() and not gate.exists():
+    gate.write_text(type(multiprocessing.current_process()).__name__)
+    time.sleep(600)
+"""
+"""Holds up the first run as it loads the definitions, and notes how it was started."""
 
 
 def with_argument(argument, processes):
@@ -24,6 +31,8 @@ def with_argument(argument, processes):
 
 def test_a_screen_whose_run_is_killed_as_it_starts_is_run_again(tmp_path):
     lab = Lab(tmp_path / "home", watch_seconds=1, nightly="0 25 * * *")
+    gate = tmp_path / "gate"
+    (lab.home.assets / "slow.py").write_text(SLOW.format(gate=str(gate)))
     with served(lab.home) as address:
 
         def statuses():
@@ -31,12 +40,13 @@ def test_a_screen_whose_run_is_killed_as_it_starts_is_run_again(tmp_path):
 
         server = with_argument(str(lab.home.root), psutil.Process().children())
         code = with_argument("grpc", server.children(recursive=True))
-        Folder(lab.home.screens / "pilot")
-        wait_for(lambda: statuses() == ["STARTING"] and code.children())
-        for process in (code, *code.children()):
+        Folder(tmp_path / "pilot").path.rename(lab.home.screens / "pilot")
+        wait_for(lambda: statuses() == ["STARTING"] and gate.exists())
+        for process in (code, *code.children(recursive=True)):
             process.kill()
         wait_for(lambda: statuses() == ["SUCCESS", "FAILURE"])
         assert lab.hits("pilot") == HITS
+        assert gate.read_text() == "ForkServerProcess"
 
         (lab.home.root / "platform.yaml").write_text("nightly: 30 3 * * *")
         graphql(address, RELOAD)

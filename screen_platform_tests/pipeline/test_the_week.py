@@ -14,7 +14,7 @@ from screen_platform_tests.simulated import HITS, PLANTED, WELLS, Folder, Lab, m
 def facility(tmp_path_factory):
     root = tmp_path_factory.mktemp("week")
     with webhook() as (hook, messages):
-        lab = Lab(root / "home", watch_seconds=1, settle_seconds=0.2, webhook=hook)
+        lab = Lab(root / "home", watch_seconds=1, settle_seconds=0.2, pause_seconds=1, webhook=hook)
         lab.run(Folder(root / "earlier"))
         client = duckdb.connect(lab.home.warehouse, read_only=True)
         with client, served(lab.home) as address:

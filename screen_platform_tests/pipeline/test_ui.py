@@ -89,7 +89,7 @@ def server(tmp_path_factory):
         mixed.add_plate("P3", folds=PLANTED | {"A01": 0.5})
         for screen in ("pilot", ODD_NAME):
             run(lab, screen)
-        lab = Lab(lab.home.root.rename(root / "moved"), watch_seconds=2)
+        lab = Lab(lab.home.root.rename(root / "moved"), watch_seconds=1)
         with served(lab.home) as address:
             stop_sensors(address, only="watch_screens")
             yield lab, address

@@ -1,0 +1,181 @@
+"""Dagster's side of a command's runs, in a second process while the first analyses.
+
+The two take turns on a pipe, for each screen:
+
+1. The command names the screen. The recorder starts a run, and answers once its step has begun.
+2. The command saves the results and sends the transaction. It publishes, while the recorder makes
+   the metadata, and keeps the screen locked until that answers.
+3. The command says how publishing went. The recorder writes the events, and answers with the
+   run's end, which it may also do in place of any earlier answer.
+
+Nothing here imports Dagster in the command's own process, unless that cannot fork.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from screen_platform.common.problems import InputError
+from screen_platform.warehouse.home import Home
+from screen_platform.warehouse.store import ScreenStore
+
+if TYPE_CHECKING:
+    from screen_platform.engine.refresh import Progress
+    from screen_platform.engine.transaction import Transaction
+
+DIED = "the process that tells Dagster was killed. The warehouse is whole"
+IDLE_THREADS = ("jemalloc", "polars-ooc")
+"""Those that importing Polars starts. A fork needs none of them."""
+
+
+class RunEnded(Exception):
+    """With why it failed, if it did. That is an InputError if Dagster's records are unusable."""
+
+    def __init__(self, failure: str | InputError | None) -> None:
+        super().__init__(failure)
+        self.failure = failure
+
+
+def can_fork() -> bool:
+    """Not once Polars has run a query: a fork would wait for threads that it does not have."""
+    names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    return (
+        threading.active_count() == 1
+        and bool(names)
+        and all(name == names[0] or name.startswith(IDLE_THREADS) for name in names)
+    )
+
+
+class Recorder:
+    """Call `start` before Polars is first used, and with no lock held."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._pipe: Connection | None = None
+
+    def start(self) -> None:
+        if self._pipe is None and can_fork():
+            self._pipe, theirs = multiprocessing.Pipe()
+            gc.freeze()
+            context = multiprocessing.get_context("fork")
+            self._process = context.Process(target=_record, args=(self._home, theirs))
+            self._process.start()
+            theirs.close()
+
+    def close(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+            self._pipe = None
+            self._process.kill()
+            self._process.join()
+
+    def run(self, screen: str, progress: "Progress") -> str | None:
+        """Returns what stopped the run, if anything did."""
+        if self._pipe is None:
+            from screen_platform.pipeline.launch import run_screen
+
+            return run_screen(self._home, screen, progress)
+        try:
+            self._send((screen, run_id := str(uuid4())))
+            outcome = self._refresh(screen, run_id, progress)
+            progress("recording in Dagster", 0.95)
+            self._send(outcome)
+            while True:
+                self._await_answer()
+        except RunEnded as end:
+            if isinstance(end.failure, InputError):
+                raise end.failure from None
+            return end.failure
+
+    def _refresh(self, screen: str, run_id: str, progress: "Progress") -> BaseException | None:
+        from screen_platform.engine.deliverables import WRITERS
+        from screen_platform.engine.refresh import STOPPING, refresh
+
+        store = ScreenStore(self._home, screen)
+        try:
+            refresh(store, WRITERS, run_id=run_id, progress=progress, commit=self._commit)
+        except RunEnded:
+            raise
+        except STOPPING as error:
+            return error
+        except Exception as error:
+            # Not every exception can be pickled.
+            fault = RuntimeError(f"{type(error).__name__}: {error}")
+            fault.add_note(traceback.format_exc())
+            return fault
+        return None
+
+    def _commit(self, transaction: "Transaction") -> None:
+        from screen_platform.warehouse.publish import publish
+
+        self._await_answer()
+        transaction.save()
+        transaction.forget_tables()
+        self._send(transaction)
+        publish(self._home)
+        # The answer is left to `run`: whatever it is, the results stand, and alerts are due.
+        assert self._pipe
+        self._pipe.poll(None)
+
+    def _send(self, message: object) -> None:
+        assert self._pipe
+        # If the recorder has died, its answer tells.
+        with suppress(BrokenPipeError, ConnectionResetError):
+            self._pipe.send(message)
+
+    def _await_answer(self) -> None:
+        assert self._pipe
+        try:
+            answer = self._pipe.recv()
+        except (EOFError, ConnectionResetError):
+            self.close()
+            answer = RunEnded(DIED)
+        if answer is not None:
+            raise answer
+
+
+def _record(home: Home, pipe: Connection) -> None:
+    # After Ctrl-C it is the command that ends us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_the_command, daemon=True).start()
+
+    def receive() -> Any:
+        pipe.send(None)
+        if isinstance(message := pipe.recv(), BaseException):
+            raise message
+        return message
+
+    @contextmanager
+    def refreshing() -> Iterator["Transaction"]:
+        yield receive()
+        receive()
+
+    while True:
+        # Anything else was meant for a run that ended early.
+        if isinstance(request := pipe.recv(), tuple):
+            from screen_platform.pipeline.launch import run_screen
+
+            screen, run_id = request
+            try:
+                end = RunEnded(run_screen(home, screen, run_id=run_id, refreshing=refreshing))
+            except InputError as error:
+                end = RunEnded(error)
+            sys.stdout.flush()
+            pipe.send(end)
+
+
+def _die_with_the_command() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
