@@ -1,6 +1,5 @@
 """The screen-platform command."""
 
-import gc
 import getpass
 import os
 import sys
@@ -13,6 +12,7 @@ from screen_platform.commands import delivering
 from screen_platform.commands.console import errors, plain, print_problems
 from screen_platform.commands.options import HomeOption, ScreenArgument
 from screen_platform.common.problems import InputError, explain
+from screen_platform.common.processes import collect_garbage_seldom
 from screen_platform.warehouse.home import DEFAULT, Home
 
 app = typer.Typer(
@@ -54,9 +54,9 @@ def check(
 @app.command()
 def demo(home: HomeOption = Path(DEFAULT)) -> None:
     """Simulate screens with planted effects in the home's screens folder, and run them."""
-    from screen_platform.features.demos import write_demo_screens
+    from screen_platform.commands.demo import run_demo
 
-    run(list(write_demo_screens(Home.at(home).screens)), home)
+    raise typer.Exit(run_demo(Home.at(home)))
 
 
 @app.command()
@@ -242,10 +242,11 @@ app.add_typer(delivering.app)
 
 
 def main() -> None:
-    # Collecting garbage during imports, and tearing the interpreter down, cost a quarter of a run.
-    gc.set_threshold(500_000, 50, 50)
+    collect_garbage_seldom()
     # Polars' allocator would otherwise keep what it has freed for over a second.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
+    # OpenBLAS's idle threads would otherwise spin on the core that others need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     try:
         app()
     except SystemExit as stop:
@@ -258,4 +259,5 @@ def main() -> None:
         code = 2
     sys.stdout.flush()
     sys.stderr.flush()
+    # Tearing the interpreter down takes a quarter of a second.
     os._exit(code)

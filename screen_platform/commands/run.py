@@ -26,25 +26,37 @@ MOST_SHOWN = {"error": 100, "warning": 10, "info": 5}
 
 def run_screens(folders: Sequence[Path], home: Home) -> int:
     """Returns the exit code."""
-    codes = set()
+    begin_runs(home)
+    paths = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100
+    with closing(Recorder(home)) as recorder:
+        if len(paths) > 1:
+            # After summing up a screen that needs no run, it would be too late for the next.
+            recorder.start()
+        codes = {run_folder(path, home, recorder) for path in dict.fromkeys(paths)}
+    return end_runs(home, codes)
+
+
+def begin_runs(home: Home) -> None:
+    """Sees to what earlier runs left waiting."""
     if home_settings(home.root).webhook:
         from screen_platform.warehouse.outbox import send_waiting
 
         send_waiting(home)
     retry_waiting(home)
-    paths = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100
-    with closing(Recorder(home)) as recorder:
-        if len(paths) > 1:
-            # Summing up one that needs no run would leave it too late for the next.
-            recorder.start()
-        for path in dict.fromkeys(paths):
-            folder = path.parent if path.name == FILE_NAME else path
-            try:
-                codes.add(_run_screen(folder, ScreenStore(home, folder.name), recorder))
-            except InputError as error:
-                console.print(f"{plain(folder.name)}: could not run", style="bold red")
-                print_problems(error.problems)
-                codes.add(NOTHING_RAN)
+
+
+def run_folder(path: Path, home: Home, recorder: Recorder) -> int:
+    folder = path.parent if path.name == FILE_NAME else path
+    try:
+        return _run_screen(folder, ScreenStore(home, folder.name), recorder)
+    except InputError as error:
+        console.print(f"{plain(folder.name)}: could not run", style="bold red")
+        print_problems(error.problems)
+        return NOTHING_RAN
+
+
+def end_runs(home: Home, codes: set[int]) -> int:
+    """Returns the exit code of them all."""
     if codes != {NOTHING_RAN}:
         _publish_models(home)
         if waiting := waiting_files(home):

@@ -1,12 +1,16 @@
 """A faster SQLite event log. It is built on Dagster's private API."""
 
+import json
 import os
+import sqlite3
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import Any
+from uuid import uuid4
 
 import dagster as dg
 import sqlalchemy
@@ -43,6 +47,8 @@ UNPLAN = CHECKS.delete().where(
     )
 )
 """Removes the row that announced a check."""
+SCHEMA = "select sql from shared.sqlite_master where name not glob 'sqlite_*' order by type desc"
+COPY_REVISION = "insert into main.alembic_version select * from shared.alembic_version"
 
 
 class ReusingEventLog(SqliteEventLogStorage):
@@ -88,7 +94,12 @@ class ReusingEventLog(SqliteEventLogStorage):
             connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS, "check_same_thread": False},
         )
         if shard not in self._initialized_dbs:
-            self._initdb(engine)
+            if not Path(self.path_for_shard(shard)).exists():
+                # What fails here, as where links cannot be made, is left to the stock way.
+                with suppress(OSError, sqlite3.Error):
+                    self._create_like_index(shard)
+            if not _is_stamped(engine):
+                self._initdb(engine)
             self._initialized_dbs.add(shard)
         connection = engine.connect()
         # With write-ahead logging this cannot corrupt the file; a power cut may lose the last
@@ -96,6 +107,21 @@ class ReusingEventLog(SqliteEventLogStorage):
         connection.exec_driver_sql("pragma synchronous = normal")
         connection.commit()
         return connection
+
+    def _create_like_index(self, shard: str) -> None:
+        """The stock way reads all of Dagster's migrations, and waits for the disk at each table."""
+        path = Path(self.path_for_shard(shard))
+        draft = path.with_name(f".{uuid4().hex}")
+        try:
+            with closing(sqlite3.connect(draft, timeout=SQLITE_BUSY_TIMEOUT_SECONDS)) as new:
+                new.execute("attach ? as shared", [self.path_for_shard(INDEX_SHARD_NAME)])
+                statements = [*(sql for (sql,) in new.execute(SCHEMA)), COPY_REVISION]
+                new.executescript(f"begin; {';'.join(statements)}; commit; detach shared")
+                new.execute("pragma journal_mode = wal")
+            # Unlike a rename, this fails if another process has made the file meanwhile.
+            os.link(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def store_event(self, event: dg.EventLogEntry) -> None:
         if event.dagster_event_type not in BATCHED or not (event.run_id and event.step_key):
@@ -106,6 +132,20 @@ class ReusingEventLog(SqliteEventLogStorage):
             if self._batch and (len(self._batch) == BATCH or self._batch[0].run_id != event.run_id):
                 self._flush()
             self._batch.append(event)
+
+    def store_for_each(self, event: dg.EventLogEntry, partitions: Sequence[str]) -> None:
+        """A materialisation without tags, serialised once for all. Follow it with one more of the
+        asset by `store_event`, which notes the asset's newest."""
+        row = self._event_to_row(event)
+        before, _, after = row["event"].partition(f'"partition": {json.dumps(row["partition"])}')
+        assert after
+        rows = [
+            row | {"partition": key, "event": f'{before}"partition": {json.dumps(key)}{after}'}
+            for key in partitions
+        ]
+        for connect in (partial(self.run_connection, event.run_id), self.index_connection):
+            with connect() as connection:
+                connection.execute(EVENTS.insert(), rows)
 
     def _announce(self, run_id: str) -> None:
         """The UI follows a run by watching this file, which an open connection leaves untouched."""
@@ -210,6 +250,13 @@ class ReusingEventLog(SqliteEventLogStorage):
         with self._db_lock:
             while self._connections:
                 self._connections.popitem()[1].close()
+
+
+def _is_stamped(engine: sqlalchemy.Engine) -> bool:
+    """Which comes last in making a file."""
+    with suppress(sqlalchemy.exc.OperationalError), engine.connect() as connection:
+        return bool(connection.exec_driver_sql("select * from alembic_version").all())
+    return False
 
 
 def _execution(check: Any, row: dict[str, Any], event_id: int) -> dict[str, Any]:

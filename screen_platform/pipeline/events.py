@@ -1,5 +1,6 @@
 """Tell Dagster what a run did: outputs, materialisations and checks, partition by partition."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from screen_platform.pipeline.specs import PLATE_ASSETS, SCREEN_FILES, generatio
 from screen_platform.pipeline.step_log import StepLog
 from screen_platform.warehouse.store import WHOLE_SCREEN
 
-Event = dg.MaterializeResult | dg.AssetObservation | dg.DagsterEvent
+Event = dg.MaterializeResult | dg.AssetObservation
 
 
 class News:
@@ -185,7 +186,7 @@ class Reporter:
             inputs = history.latest_versions(self._context.instance, sources, self._screen_keys)
             for asset in generation:
                 yield from self._materialisations(asset, inputs)
-        yield from self._checks()
+        self._checks()
 
     def _sound(self, asset: str) -> dict[str, tuple[News, str]]:
         return {
@@ -214,13 +215,21 @@ class Reporter:
         # An output stands for all the partitions of a run.
         is_whole = asset in self._selected and self._asked <= sound.keys()
         as_output = self._asked if is_whole and self._needs_outputs else set()
+        alike = defaultdict(list)
         for key, (news, plate) in sound.items():
-            if key not in as_output:
-                tags = {} if plate else {history.DATA_VERSION: news.findings.data_version(asset)}
-                if is_whole and not plate:
-                    sources = {name: inputs.get((name, key)) for name in reporting_order()[asset]}
-                    tags |= self._log.provenance(sources)
-                yield self._log.materialised(asset, key, news.metadata[asset, plate], tags)
+            if key in as_output:
+                continue
+            metadata = news.metadata[asset, plate]
+            if plate and not news.findings.applies(asset, plate):
+                alike[tuple(metadata.items())].append(key)
+                continue
+            tags = {} if plate else {history.DATA_VERSION: news.findings.data_version(asset)}
+            if is_whole and not plate:
+                sources = {name: inputs.get((name, key)) for name in reporting_order()[asset]}
+                tags |= self._log.provenance(sources)
+            self._log.materialised(asset, key, metadata, tags)
+        for entries, keys in alike.items():
+            self._log.materialised_alike(asset, keys, dict(entries))
         if sound.keys() - as_output:
             history.reread_version(self._context, dg.AssetKey(asset))
         if as_output:
@@ -237,7 +246,7 @@ class Reporter:
         version = dg.DataVersion(news.findings.data_version(asset)) if has_version else None
         return dg.MaterializeResult(asset_key=asset, data_version=version)
 
-    def _checks(self) -> Iterator[Event]:
+    def _checks(self) -> None:
         for news in self._screens:
             assets, keys = ({each[part] for each in news.checks} for part in (0, 1))
             targets = history.latest_materialisations(
@@ -246,4 +255,4 @@ class Reporter:
             for (asset, plate), checks in news.checks.items():
                 key = news.key(plate)
                 for check in checks:
-                    yield self._log.checked(asset, key, targets.get((asset, key)), check)
+                    self._log.checked(asset, key, targets.get((asset, key)), check)

@@ -13,19 +13,16 @@ Nothing here imports Dagster in the command's own process, unless that cannot fo
 
 import gc
 import multiprocessing
-import os
-import signal
 import sys
-import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from screen_platform.common.problems import InputError
+from screen_platform.common.processes import can_fork, end_with_parent
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.store import ScreenStore
 
@@ -34,8 +31,6 @@ if TYPE_CHECKING:
     from screen_platform.engine.transaction import Transaction
 
 DIED = "the process that tells Dagster was killed. The warehouse is whole"
-IDLE_THREADS = ("jemalloc", "polars-ooc")
-"""Those that importing Polars starts. A fork needs none of them."""
 
 
 class RunEnded(Exception):
@@ -46,25 +41,15 @@ class RunEnded(Exception):
         self.failure = failure
 
 
-def can_fork() -> bool:
-    """Not once Polars has run a query: a fork would wait for threads that it does not have."""
-    names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
-    return (
-        threading.active_count() == 1
-        and bool(names)
-        and all(name == names[0] or name.startswith(IDLE_THREADS) for name in names)
-    )
-
-
 class Recorder:
-    """Call `start` before Polars is first used, and with no lock held."""
+    """Call `start` with no lock held. Unless that could fork, all is done in this process."""
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, *, may_fork: bool = True) -> None:
+        self._home, self._may_fork = home, may_fork
         self._pipe: Connection | None = None
 
     def start(self) -> None:
-        if self._pipe is None and can_fork():
+        if self._pipe is None and self._may_fork and can_fork():
             self._pipe, theirs = multiprocessing.Pipe()
             gc.freeze()
             context = multiprocessing.get_context("fork")
@@ -145,9 +130,7 @@ class Recorder:
 
 
 def _record(home: Home, pipe: Connection) -> None:
-    # After Ctrl-C it is the command that ends us.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_the_command, daemon=True).start()
+    end_with_parent()
 
     def receive() -> Any:
         pipe.send(None)
@@ -172,10 +155,3 @@ def _record(home: Home, pipe: Connection) -> None:
                 end = RunEnded(error)
             sys.stdout.flush()
             pipe.send(end)
-
-
-def _die_with_the_command() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)

@@ -1,9 +1,10 @@
 """A step's asset events, written straight to the event log. It is built on Dagster's private API.
 
-Dagster would pass each through its loggers, at several times the cost. Yield what these methods
-return: it is not logged again, and so reaches the result of a run in process.
+Dagster would pass each through its loggers, at several times the cost.
 """
 
+import logging
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,31 +13,44 @@ from dagster._core.definitions import data_version as versions
 from dagster._core.events import StepMaterializationData
 
 from screen_platform.pipeline import history
+from screen_platform.pipeline.event_log import ReusingEventLog
 
 
 class StepLog:
     def __init__(self, context: dg.AssetExecutionContext) -> None:
         self._instance, self._run = context.instance, context.run
         self._step = context.get_step_execution_context().step.key
+        self._results = context.op_execution_context
 
     def planned(self, asset: str, key: str) -> None:
         history.plan(self._instance, self._run, self._step, dg.AssetKey(asset), key)
 
     def materialised(
         self, asset: str, key: str, metadata: Mapping[str, Any], tags: Mapping[str, str]
-    ) -> dg.DagsterEvent:
-        data = StepMaterializationData(dg.AssetMaterialization(asset, None, metadata, key, tags))
-        return self._write(history.MATERIALISED, data, f"Materialized value {asset}.")
+    ) -> None:
+        self._write(self._materialisation(asset, key, metadata, tags))
+
+    def materialised_alike(self, asset: str, keys: list[str], metadata: Mapping[str, Any]) -> None:
+        """Most of a run's events: those of an asset that does not apply to the plates."""
+        storage = self._instance.event_log_storage
+        if isinstance(storage, ReusingEventLog) and len(keys) > 1:
+            event = self._materialisation(asset, keys[0], metadata, {})
+            storage.store_for_each(self._entry(event), keys[:-1])
+            keys = keys[-1:]
+        for key in keys:
+            self._instance.handle_new_event(
+                self._entry(self._materialisation(asset, key, metadata, {}))
+            )
 
     def checked(
         self, asset: str, key: str, target: history.Target | None, check: Mapping[str, Any]
-    ) -> dg.DagsterEvent:
+    ) -> None:
         data = dg.AssetCheckEvaluation(
             dg.AssetKey(asset), partition=key, target_materialization_data=target, **check
         )
         verdict = "passed" if data.passed else "did not pass"
         message = f"Asset check '{data.check_name}' on '{asset}' {verdict}."
-        return self._write(dg.DagsterEventType.ASSET_CHECK_EVALUATION, data, message)
+        self._write(self._event(dg.DagsterEventType.ASSET_CHECK_EVALUATION, data, message))
 
     def provenance(self, inputs: Mapping[str, tuple[int, str | None] | None]) -> dict[str, str]:
         """The tags that Dagster gives an output, by which it later tells that it is unsynced."""
@@ -53,13 +67,31 @@ class StepLog:
             )
         return tags
 
-    def _write(self, kind: dg.DagsterEventType, data: Any, message: str) -> dg.DagsterEvent:
-        event = dg.DagsterEvent(
-            kind.value,
-            self._run.job_name,
-            event_specific_data=data,
-            message=message,
-            step_key=self._step,
+    def _materialisation(
+        self, asset: str, key: str, metadata: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> dg.DagsterEvent:
+        data = StepMaterializationData(dg.AssetMaterialization(asset, None, metadata, key, tags))
+        return self._event(history.MATERIALISED, data, f"Materialized value {asset}.")
+
+    def _event(self, kind: dg.DagsterEventType, data: Any, message: str) -> dg.DagsterEvent:
+        job = self._run.job_name
+        return dg.DagsterEvent(
+            kind.value, job, event_specific_data=data, message=message, step_key=self._step
         )
-        self._instance.report_dagster_event(event, self._run.run_id)
-        return event
+
+    def _entry(self, event: dg.DagsterEvent) -> dg.EventLogEntry:
+        return dg.EventLogEntry(
+            error_info=None,
+            level=logging.DEBUG,
+            user_message="",
+            run_id=self._run.run_id,
+            timestamp=time.time(),
+            step_key=self._step,
+            job_name=self._run.job_name,
+            dagster_event=event,
+        )
+
+    def _write(self, event: dg.DagsterEvent) -> None:
+        self._instance.handle_new_event(self._entry(event))
+        # For the result of a run in process.
+        self._results._events.append(event)

@@ -11,6 +11,7 @@ from importlib import import_module
 import numpy as np
 
 from screen_platform.common.features import feature_modules
+from screen_platform.common.processes import collect_garbage_seldom
 from screen_platform.engine import STEPS
 from screen_platform.engine.deliverables import WRITERS
 from screen_platform.engine.fingerprints import code_of, deliverable_code
@@ -28,7 +29,7 @@ MODULES = [
     "screen_platform.pipeline.event_log",
 ]
 
-gc.set_threshold(500_000, 50, 50)
+collect_garbage_seldom()
 for name in MODULES:
     import_module(name)
 feature_modules("screen_platform.features.{}.report")
