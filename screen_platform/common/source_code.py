@@ -31,7 +31,6 @@ LIBRARIES = {
     "jinja2": ["jinja2"],
     "numba": ["numba", "llvmlite", "scipy"],
     "numpy": ["numpy"],
-    "openTSNE": ["openTSNE", "scikit-learn", "scipy"],
     "pandera": ["pandera"],
     "plotly": ["plotly"],
     "polars": ["polars"],
@@ -41,7 +40,6 @@ LIBRARIES = {
     "rdkit": ["rdkit"],
     "scipy": ["scipy"],
     "sklearn": ["scikit-learn", "scipy"],
-    "umap": ["umap-learn", "pynndescent", "numba", "scikit-learn", "scipy"],
     "xlsxwriter": ["xlsxwriter"],
 }
 """Those that bear on what we make, by import name: each one's distribution and what it runs on."""

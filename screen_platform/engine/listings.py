@@ -39,8 +39,9 @@ def watched_stamp(folder: Path) -> str:
     stamp = input_stamp(folder, (files, problems))
     paths = {file.path for file in files}
     folders = {path.parent for path in paths}
-    # A dated folder of exports gets a neighbour.
-    folders |= {place.parent for place in folders - {folder}} | set(folder.glob("*/"))
+    # A dated folder of exports gets a neighbour, which is empty at first.
+    folders |= {place.parent for place in folders - {folder}}
+    folders |= {*folder.glob("*/"), *folder.glob("*/*/")}
     watched = {path: file_stamp(path) for path in paths | folders}
     latest = max(map(changed_at, filter(None, watched.values())), default=began_at)
     has_data = any(file.kind in ("raw", *WITHOUT_PLATES) for file in files)

@@ -6,6 +6,9 @@ import yaml
 
 from screen_platform.common.wells import PLATE_SHAPES, well_name
 from screen_platform.features.cell_cycle.demo import NORMAL, simulate_dna
+from screen_platform.features.compounds.simulation import simulated_library
+from screen_platform_tests.features.compounds.screens import screen_of
+from screen_platform_tests.features.genes.screens import on_plates, sirna_library
 
 
 def _written(folder, tables, **settings):
@@ -50,6 +53,51 @@ def viability(folder, n_plates, size=384, seed=None):
         signal = (fold * rng.normal(10_000, 600, size)).round().astype(int)
         tables[f"raw/P{n}.csv"] = layout.select("well", signal=signal)
     return _written(folder, tables)
+
+
+def inhibition(folder, n_plates):
+    viability(folder, n_plates)
+    return _written(folder, {}, assay="inhibition")
+
+
+def kinetics(folder, n_plates):
+    """Nine reads of each well, reduced to a slope."""
+    viability(folder, n_plates)
+    rng, seconds = np.random.default_rng(), pl.DataFrame({"Time (s)": range(0, 241, 30)})
+    tables = {}
+    for path in folder.glob("raw/*.csv"):
+        reads = pl.read_csv(path).join(seconds, how="cross")
+        rfu = 9000 + reads["signal"] * reads["Time (s)"] / 1000 + rng.normal(0, 20, reads.height)
+        tables[f"raw/{path.name}"] = reads.select("well", "Time (s)", rfu=rfu.round())
+    return _written(folder, tables, readouts={"rate": {"of": "rfu", "kinetic": "slope"}})
+
+
+def genes(folder, n_genes):
+    return on_plates(folder, sirna_library(n_genes, seed=None))
+
+
+def compounds(folder, n_compounds):
+    return screen_of(folder, simulated_library(n_compounds))
+
+
+def triage(folder, n_plates):
+    """Against a counter-screen of the same library."""
+    viability(folder.with_name("counter"), n_plates)
+    viability(folder, n_plates)
+    return _written(folder, {}, triage={"not_active": str(folder.with_name("counter"))})
+
+
+def potency(folder, n_curves):
+    """Each compound in four runs."""
+    rng, doses = np.random.default_rng(), np.geomspace(0.001, 10, 10)
+    curve, dose = np.repeat(np.arange(n_curves), len(doses)), np.tile(doses, n_curves)
+    log_ec50 = rng.uniform(-2, 0, n_curves)[curve // 4] + rng.normal(0, 0.1, n_curves)[curve]
+    alive = 100 / (1 + dose / 10**log_ec50) + rng.normal(0, 3, len(dose))
+    table = pl.DataFrame(
+        {"treatment": curve // 4, "batch": curve % 4, "dose": dose, "viability_pct": alive}
+    )
+    constants = {"dose_unit": "uM"}
+    return _written(folder, {"doses.csv": table}, responses="doses.csv", constants=constants)
 
 
 def dose_response(folder, n_curves):

@@ -1,5 +1,6 @@
 """KcViab through the Python API beside base R, and through the command line beside its imports."""
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -15,21 +16,20 @@ from screen_platform_tests.public_data import public_data
 from screen_platform_tests.real_screens import kcviab
 from screen_platform_tests.simulated import PROGRAM, Folder
 
-REPEATS = 5
 IMPORTS = (sys.executable, "-c", "import dagster, pandera.polars, duckdb")
 
 
-def beside_r(folder, data):
+def beside_r(folder, data, repeats):
     def ours():
         return analyse(folder)["hits"].filter(direction="down").height
 
     script = Path(__file__).with_name("kcviab.R")
     answers = [
         subprocess.check_output(["Rscript", script, data], text=True).split()
-        for _ in range(REPEATS)
+        for _ in range(repeats)
     ]
     assert {int(n_hits) for n_hits, _ in answers} == {ours()}
-    theirs, seconds = median(float(taken) for _, taken in answers), seconds_of(ours, 15)
+    theirs, seconds = median(float(taken) for _, taken in answers), seconds_of(ours, 3 * repeats)
     print(
         f"Python API {seconds:.3f} s, base R {theirs:.2f} s: {theirs / seconds:.1f}x (target 20x)"
     )
@@ -68,31 +68,62 @@ def tenfold(folder, parent):
     return large
 
 
-def beside_imports(folder, large, parent):
+def with_own_files(folder, data):
+    """So that a well can be changed."""
+    for file in data.glob("FT*.txt"):
+        shutil.copyfile(file, folder / file.name)
+    settings = folder / "screen.yaml"
+    settings.write_text(settings.read_text().replace(str(data / "FT*.txt"), "FT*.txt"))
+
+
+def change_a_well(folder):
+    path = min(folder.glob("FT*.txt"))
+    rows = pl.read_csv(path, separator="\t", has_header=False)
+    rows[200, 2] += 1000
+    rows.write_csv(path, separator="\t", include_header=False)
+
+
+def beside_imports(folder, large, parent, repeats):
+    """In a home that holds a small screen. The well changes just before its run."""
     used, home = parent / "used", parent / "home"
     cost_of(PROGRAM, "run", Folder(parent / "earlier").path, "--home", used)
-    rounds = []
-    for _ in range(REPEATS):
-        costs = [cost_of(*IMPORTS)]
-        for screen in (large, folder):
+
+    def run(screen, *, is_first=False):
+        if is_first:
             shutil.rmtree(home, ignore_errors=True)
             shutil.copytree(used, home)
-            costs.append(cost_of(PROGRAM, "run", screen, "--home", home))
-        rounds.append([*costs, cost_of(PROGRAM, "run", folder, "--home", home)])
-    imports, ten, whole, again = map(typical, zip(*rounds, strict=True))
+        return cost_of(PROGRAM, "run", screen, "--home", home)
+
+    rounds = []
+    for _ in range(repeats):
+        costs = [cost_of(*IMPORTS), run(folder, is_first=True), run(folder)]
+        change_a_well(folder)
+        rounds.append([*costs, run(folder)])
+    imports, whole, again, changed = map(typical, zip(*rounds, strict=True))
     print(f"Imports: {imports}")
-    print(f"Whole run: {whole}: {whole.seconds / imports.seconds:.1f}x that (target: at most 5x)")
-    print(f"Unchanged: {again}: {again.seconds / imports.seconds:.1f}x (target: at most 1.5x)")
-    print(
-        f"Ten times the plates: {ten}: {ten.seconds / whole.seconds:.1f}x the whole run "
-        "(target: at most 6x, under 1 GB)"
-    )
+    for label, cost, target in (
+        ("Whole run", whole, 3),
+        ("One well changed", changed, 2),
+        ("Unchanged", again, 1.5),
+    ):
+        print(f"{label}: {cost}: {cost.seconds / imports.seconds:.1f}x that (target {target}x)")
+    if large:
+        ten = typical([run(large, is_first=True) for _ in range(repeats)])
+        print(
+            f"Ten times the plates: {ten}: {ten.seconds / whole.seconds:.1f}x the whole run "
+            "(target: at most 6x, under 1 GB)"
+        )
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="two rounds, and no tenfold screen")
+    is_quick, data = parser.parse_args().quick, public_data("plates/kcviab")
+    repeats = 2 if is_quick else 5
     with TemporaryDirectory() as scratch:
         parent = Path(scratch)
-        folder = kcviab(parent, public_data("plates"), qc={"failed_plates": "keep"})
-        large = tenfold(folder, parent)
-        beside_r(folder, public_data("plates/kcviab"))
-        beside_imports(folder, large, parent)
+        folder = kcviab(parent, data.parent, qc={"failed_plates": "keep"})
+        large = None if is_quick else tenfold(folder, parent)
+        with_own_files(folder, data)
+        beside_r(folder, data, 1 if is_quick else repeats)
+        beside_imports(folder, large, parent, repeats)

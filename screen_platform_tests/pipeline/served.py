@@ -19,13 +19,13 @@ SENSORS = """{ repositoriesOrError { ... on RepositoryConnection {
     nodes { sensors { name sensorState { id } } } } } }"""
 
 
-def wait_for(condition, *, ignoring=()):
+def wait_for(condition, *, ignoring=(), every_s=0.5):
     deadline = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline:
         with suppress(*ignoring):
             if answer := condition():
                 return answer
-        time.sleep(0.5)
+        time.sleep(every_s)
     raise TimeoutError("the condition never held")
 
 

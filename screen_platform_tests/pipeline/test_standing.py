@@ -28,6 +28,12 @@ def test_results_are_unsynced_from_a_change_until_they_are_made_again(
     Folder(lab.home.screens / "other", plates=["Q1"])
     assert materialise(definitions, instance, ["raw_plates"], "other/Q1").success
     assert unsynced(definitions, instance, "pilot", "pilot/P1") == set()
+    hits, scores = (
+        instance.fetch_materializations(dg.AssetKey(name), 1).records[0]
+        for name in ("hits", "well_scores")
+    )
+    made_from = dg.DataProvenance.from_tags(hits.asset_materialization.tags)
+    assert made_from.input_storage_ids[scores.asset_key] == scores.storage_id
 
     dropped.write("plate_maps/map.csv", map_text(B03="corrected"))
     tick(definitions, instance, None)
