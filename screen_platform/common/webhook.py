@@ -79,7 +79,7 @@ def payload(url: str, style: str, message: Message) -> dict[str, Any]:
 class _PostAgain(HTTPRedirectHandler):
     """Left to itself, urllib follows a redirect with a GET, and without the message."""
 
-    def redirect_request(self, req: Request, *answer: Any) -> Request | None:  # type: ignore[override]
+    def redirect_request(self, req: Request, *answer: Any) -> Request | None:
         target = answer[-1]
         if urlsplit(target).scheme not in ("https", req.type):
             return None

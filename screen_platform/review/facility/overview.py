@@ -59,7 +59,7 @@ def overview(home: Home) -> dict[str, Any]:
 
 def _screen(glance: Glance, plates: pl.DataFrame | None) -> dict[str, Any]:
     state = glance.state
-    fates = [] if plates is None else plates["verdict"].fill_null(plates["status"])
+    fates = [] if plates is None else plates["verdict"].fill_null(plates["status"]).to_list()
     return {
         "screen": glance.store.screen,
         "based_on": glance.tables["screen_record"]["based_on"].first(),

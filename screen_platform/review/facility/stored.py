@@ -38,8 +38,8 @@ def _glance(state_file: Path) -> Glance:
         store,
         state,
         {name: store.table(state, name) for name in SMALL_TABLES},
-        last_run and str(last_run),
-        int(curves.get_column("needs_review", default=pl.Series([0])).sum()),
+        None if last_run is None else str(last_run),
+        int(curves["needs_review"].sum()),
     )
 
 
