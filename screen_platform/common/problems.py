@@ -22,6 +22,8 @@ class Problem:
     code: Code | None = None
     stands_for: int = 1
     """The number of rows with this fault, where they are too many to keep a problem for each."""
+    unpooled: str = ""
+    """The columns that stop wells from being pooled, with spaces between them."""
 
     def __str__(self) -> str:
         place = [self.file, self.line and f"line {self.line}", self.plate and f"plate {self.plate}"]

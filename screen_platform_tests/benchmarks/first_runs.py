@@ -49,7 +49,7 @@ CURVES, GROWTH = {"dose_response_metrics": None}, {"gr_metrics": None}
 SHARED = {
     "kcviab": Right("plates/kcviab/*", 114, 1, rows={"hits": None}),
     "breeze": Right("plates/breeze/*", 16, 1, "dmso", "BzCl", 132, CURVES),
-    "vcfg": Right("plates/vcfg_pmmsq033/*", 1, 2, "DMSO", "Staurosporine"),
+    "vcfg": Right("plates/vcfg_pmmsq033/*", 1, 2, "vehicle", "Staurosporine"),
     "inglese": Right("plates/inglese/*", 42, 1, rows={"hits": None}),
     "nanobret": Right("assays/nanobret/*", 2, 1, treatments=16, rows=CURVES),
     "flipr": Right("assays/flipr/*", 1, 1, treatments=1, rows={"dose_response_metrics": 4}),
@@ -78,7 +78,9 @@ SHARED = {
     "hts007_72h": Right("dose_response/hts007_72h*", rows={"gr_metrics": 216}),
     "ccle": curves("dose_response/ccle*", 11670),
     "toy_a": Right("dose_response/toy/caseA.tsv", rows=GROWTH),
-    "toy_b": Right("dose_response/toy/caseB_*_averaged* dose_response/toy/caseB_data*", rows=GROWTH),
+    "toy_b": Right(
+        "dose_response/toy/caseB_*_averaged* dose_response/toy/caseB_data*", rows=GROWTH
+    ),
     "toy_c": Right("dose_response/toy/caseC.tsv", rows=GROWTH),
     "mathews2": blocks("synergy/mathews2.csv", 2),
     "oneil2": blocks("synergy/oneil2*", 2),
@@ -87,7 +89,9 @@ SHARED = {
     "decrease": blocks("synergy/decrease*", 210),
     "oneil_ovarian": blocks("synergy/oneil_ovarian*", None),
     "counts": Right("statistics/counts*", rows={"differential_features": None}),
-    "proteins": Right("statistics/matrix.csv statistics/samples.csv", rows={"differential_features": 16}),
+    "proteins": Right(
+        "statistics/matrix.csv statistics/samples.csv", rows={"differential_features": 16}
+    ),
     "serum": Right("statistics/asd*", rows={"differential_features": None}),
     **{
         name: Right(f"instruments/{name}/*", plates)
@@ -125,8 +129,11 @@ def faults(analysis, right):
         if getattr(right, name) not in (None, value):
             yield f"{name}: {value}"
     for table, n_rows in right.rows.items():
-        if not (n := analysis[table].height) or n_rows not in (None, n):
-            yield f"{n} rows in {table}"
+        rows = analysis[table]
+        if rows.is_empty() or n_rows not in (None, rows.height):
+            yield f"{rows.height} rows in {table}"
+        elif "status" in rows.columns and (rows["status"] == "undefined").mean() > 0.5:
+            yield f"most of {table} is undefined"
 
 
 def first_run(root, right, scratch, *, with_report=True):

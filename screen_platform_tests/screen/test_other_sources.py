@@ -83,7 +83,7 @@ def test_init_writes_a_template_where_there_is_no_map_and_replaces_nothing(
 ):
     assert init_screen(tmp_path / "new", folder.path / "raw") == 0
     assert "there is no plate map" in capsys.readouterr().out
-    template = (tmp_path / "new/plate_maps/template.csv").read_text().splitlines()
+    template = (tmp_path / "new/plate_maps/template.csv").read_text("utf-8-sig").splitlines()
     assert [line.partition(",")[0] for line in template] == ["well", *WELLS]
     schema = json.loads((tmp_path / "new/.screen.schema.json").read_text())
     assert {"raw", "controls", "hits"} <= schema["properties"].keys()

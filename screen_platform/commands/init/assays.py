@@ -3,26 +3,26 @@
 import polars as pl
 
 from screen_platform.analysis.plates.assays import AUTO, VIABILITY
-from screen_platform.api import analyse
+from screen_platform.api import Analysis
 from screen_platform.commands.init.proposed_settings import ProposedSettings
-from screen_platform.common.problems import InputError
+from screen_platform.common.problems import InputError, listing
 
 ABOUT = "The kind of assay: viability, inhibition, activation, measurement or auto."
 
 
-def propose_assays(proposed: ProposedSettings) -> None:
+def propose_assays(proposed: ProposedSettings, analysis: Analysis) -> None:
     """From the screen as it is written so far. Without a positive control that works, a kind is
     only a fallback, and stays open."""
     try:
-        analysis = analyse(proposed.folder)
         kinds, plates = analysis["readout_assays"], analysis["plate_qc"]
     except InputError:
         return
     if kinds.is_empty():
         return
+    alike = kinds.group_by("assay", "reason", maintain_order=True).agg("readout")
     proposed.findings += [
-        f"Assay of {readout}: {assay}, as {reason}."
-        for readout, assay, reason in kinds["readout", "assay", "reason"].rows()
+        f"Assay of {listing(readouts, 3)}: {assay}, as {reason}."
+        for assay, reason, readouts in alike.rows()
     ]
     if not plates["positive_direction"].count():
         proposed.suggest("assay", kinds["assay"][0], ABOUT, "Until it is set, the controls decide.")

@@ -1,5 +1,6 @@
 """Propose a reduction for kinetic reads, and a ratio for two channels."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,12 @@ FEWEST_READS = 5
 LONGEST_INTERVAL_S = 180
 """Reads that are further apart follow growth, and are a time course."""
 LONGEST_RUN_H = 3
+CHANNELS = [
+    (r"(?<!\d)665(?!\d)", r"(?<!\d)6(15|20)(?!\d)", "10000 * "),
+    (r"(?<!\d)6(00|10|18)\W?(nm\W?)?LP|acceptor", r"(?<!\d)4[4-6]\d(?!\d)|donor", "1000 * "),
+    (r"firefly|\bfluc", r"renilla|\brluc", ""),
+]
+"""Numerator, denominator and the usual factor: HTRF, BRET and dual luciferase."""
 
 
 def propose_calculations(proposed: ProposedSettings, readings: pl.DataFrame) -> None:
@@ -22,15 +29,38 @@ def propose_calculations(proposed: ProposedSettings, readings: pl.DataFrame) -> 
         for name, how in reductions.items():
             called = how["kinetic"] if len(names) == 1 else f"{name} {how['kinetic']}"
             readouts[called] = {"of": name} | how
-        proposed.comments.pop("readouts", None)
         about = "Kinetic reads become one number: slope, max_slope, peak or area."
         proposed.set("readouts", readouts, about)
         proposed.questions.append(
             "The window of the kinetic reads, which is a guess. Check it on the report's traces."
         )
+    elif len(names) == 2 and (formula := _ratio(names)):
+        about = "These look like the two channels of one assay, so their ratio is analysed."
+        proposed.set("readouts", {"ratio": {"formula": formula}}, about)
+    elif len(names) > 1 and 0 < len(constant := _constant(readings)) < len(names):
+        proposed.set("readouts", dict.fromkeys(constant, False), "These never change.")
     elif len(names) == 2:
         ratio = {"ratio": {"formula": f"[{names[1]}] / [{names[0]}]"}}
         proposed.suggest("readouts", ratio, "If these are two channels, analyse their ratio.")
+    elif names not in ([], ["value"]):
+        about = "Every readout is analysed. To choose some, or to rename them, list them."
+        proposed.suggest("readouts", {"viability": {"column": names[0]}}, about)
+
+
+def _ratio(names: list[str]) -> str | None:
+    """The formula for two readouts whose names show a known pair of channels."""
+    for above, below, factor in [] if set("[]") & set("".join(names)) else CHANNELS:
+        for first, second in (names, names[::-1]):
+            if re.search(above, first, re.I) and re.search(below, second, re.I):
+                return f"{factor}[{first}] / [{second}]"
+    return None
+
+
+def _constant(readings: pl.DataFrame) -> list[str]:
+    values = readings.group_by("readout", maintain_order=True).agg(
+        pl.col("value").n_unique(), pl.len()
+    )
+    return values.filter(pl.col("len") > FEWEST_READS, value=1)["readout"].to_list()
 
 
 def _reduction(readings: pl.DataFrame) -> dict[str, Any] | None:

@@ -41,6 +41,13 @@ class ProposedSettings:
         self.examples[key] = value
         self.comments[key] = [*self.comments.get(key, []), *comments]
 
+    def ask(self, question: str) -> None:
+        if question not in self.questions:
+            self.questions.append(question)
+
+    def split_by(self, names: list[str], comment: str) -> None:
+        self.set("split_by", list(dict.fromkeys([*self.keys.get("split_by", []), *names])), comment)
+
     def path_to(self, path: Path) -> str:
         """Relative inside the screen's folder, so that it can be moved whole."""
         is_inside = path.is_relative_to(self.folder)

@@ -1,8 +1,9 @@
-"""Draft the keys that say where the files are, and how their columns are called."""
+"""Draft the keys that say where the files are."""
 
 import os
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from glob import has_magic
 from pathlib import Path
@@ -10,15 +11,16 @@ from typing import Any
 
 import polars as pl
 
+from screen_platform.commands.init.folder import SortedFile, header_of
 from screen_platform.commands.init.proposed_settings import ProposedSettings
-from screen_platform.common.problems import InputError, counted, listing
+from screen_platform.common.names import column_name
+from screen_platform.common.problems import InputError, counted
+from screen_platform.readers.numbers import is_mostly_numbers
+from screen_platform.readers.text_tables import GAP
 from screen_platform.screen.files import cellhts2
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.files.sorting import RecognisedFile, recognise_file
-from screen_platform.screen.findings import Findings
-from screen_platform.screen.layout.plate_list import PlateList
-from screen_platform.screen.parsing.columns import Table
-from screen_platform.screen.readings.raw import read_raw
+from screen_platform.screen.files.sorting import recognise_file
+from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.settings import Settings
 
 ABOUT = {
@@ -29,38 +31,47 @@ ABOUT = {
     "decisions": "Masked wells and excluded plates",
     "responses": "Doses and responses without plates",
 }
-LIKELY_SPELLINGS = {
-    "treatment": ["sample_name", "reagent", "sirna", "inhibitor", "sample_id", "sample"],
-    "cell_line": ["cells", "cell", "line"],
-}
-"""Too uncertain to be read unasked, as the usual names are."""
 
 
-def propose_files(proposed: ProposedSettings, files: list[InputFile]) -> None:
-    kinds: dict[str, list[RecognisedFile]] = defaultdict(list)
-    for file in files:
-        try:
-            found = recognise_file(file, Settings())
-            kinds[found.file.kind].append(found)
-        except InputError as error:
-            if _is_imaging_export(file):
-                kinds["raw"].append(RecognisedFile(file, "imaging export"))
-            else:
-                proposed.questions.append(f"Left out: {error.problems[0]}")
+def propose_sources(proposed: ProposedSettings, files: list[SortedFile]) -> None:
+    """May be called again, once more is known of the files."""
     for kind, about in ABOUT.items():
-        if kinds[kind]:
-            formats = Counter(found.format for found in kinds[kind])
+        if own := [one for one in files if one.kind == kind]:
+            formats = Counter(one.format for one in own)
             seen = ", ".join(f"{counted(n, 'file')} ({name})" for name, n in formats.items())
-            proposed.set(
-                kind, _sources(proposed, [found.file for found in kinds[kind]]), f"{about}: {seen}."
-            )
-    described = [t for kind in ("plate_maps", "raw") for found in kinds[kind] for t in found.tables]
-    _propose_spellings(proposed, described)
-    if plain := [found for found in kinds["raw"] if found.format == "long table"]:
-        _propose_plate_key(proposed, plain)
-    if any(found.format == "Echo" for found in kinds["plate_maps"]):
+            proposed.set(kind, _sources(proposed, [one.file for one in own]))
+            proposed.comments[kind] = [f"{about}: {seen}."]
+    if any(one.format == "Echo" for one in files) and "dispensing" not in proposed.examples:
         example = {"assay_volume_ul": 50, "stock": "10 mM", "stocks": "source_plates.csv"}
         proposed.suggest("dispensing", example, "What turns the Echo's volumes into doses.")
+
+
+def propose_long_tables(proposed: ProposedSettings, files: list[SortedFile]) -> bool:
+    """A file of grids may hold both a plate's map and its readings, and can be listed only as one.
+    Each is written out as a long table. False if there is none."""
+    for one in (one for one in files if one.kind == "plate_maps" and one.tables[1:]):
+        blocks = {
+            table.block.corner or table.block.heading or "": table.block for table in one.tables
+        }
+        is_read = (
+            is_mostly_numbers([*block.cells(1)]) and not usual_meaning(column_name(name))
+            for name, block in blocks.items()
+        )
+        if (
+            len(blocks) == len(one.tables)
+            and blocks.keys().isdisjoint(["", "well"])
+            and any(is_read)
+        ):
+            columns = {n: dict(r.split(GAP)[:2] for r in b.records) for n, b in blocks.items()}
+            wells = list(dict.fromkeys(well for cells in columns.values() for well in cells))
+            table = {"well": wells} | {
+                n: [c.get(w) or None for w in wells] for n, c in columns.items()
+            }
+            proposed.tables[f"raw/{one.file.stem}.csv"] = pl.DataFrame(table)
+            one.file = replace(one.file, kind="")
+    if proposed.tables:
+        proposed.set("raw", ["raw"], "Copied from grids that held both the map and the readings.")
+    return bool(proposed.tables)
 
 
 def propose_cellhts2(proposed: ProposedSettings, project: cellhts2.Project) -> None:
@@ -91,8 +102,8 @@ def propose_cellhts2(proposed: ProposedSettings, project: cellhts2.Project) -> N
         proposed.tables["decisions.csv"] = cellhts2.decisions(project.log, plates)
         proposed.set("decisions", "decisions.csv", f"From {project.log.file.name}.")
     if table := project.annotation:
-        columns = {"layout": _header(table, "plate")} if "plate" in table.columns else {}
-        columns |= {} if "gene" in table.columns else {"gene": _header(table, "geneid")}
+        columns = {"layout": header_of(table, "plate")} if "plate" in table.columns else {}
+        columns |= {} if "gene" in table.columns else {"gene": header_of(table, "geneid")}
         library = {"path": proposed.path_to(table.file.path), "columns": columns}
         proposed.set(
             "annotations", [library], f"{ABOUT['annotations']}, by library plate and well."
@@ -101,14 +112,6 @@ def propose_cellhts2(proposed: ProposedSettings, project: cellhts2.Project) -> N
     proposed.set(
         "scores", {"group_by": ["replicate"]}, "Scores are taken per replicate, as in cellHTS2."
     )
-
-
-def _is_imaging_export(file: InputFile) -> bool:
-    """The reader of per-cell tables takes these, and CellProfiler's have no well column."""
-    if file.path.suffix.lower() in (".parquet", ".sqlite", ".db"):
-        return True
-    with file.path.open("rb") as content:
-        return b"ImageNumber" in content.readline(2**20)
 
 
 def _sources(proposed: ProposedSettings, files: list[InputFile]) -> list[Any]:
@@ -148,47 +151,3 @@ def _places(proposed: ProposedSettings, paths: list[Path]) -> list[str]:
         else:
             places += [proposed.path_to(path) for path in paths if path.parent == folder]
     return places
-
-
-def _header(table: Table, name: str) -> str:
-    return table.block.headers[table.columns[name][0]]
-
-
-def _propose_spellings(proposed: ProposedSettings, tables: list[Table]) -> None:
-    for ours, spellings in LIKELY_SPELLINGS.items():
-        if not any(ours in table.columns or ours in table.constants for table in tables):
-            likely = (_header(t, name) for name in spellings for t in tables if name in t.columns)
-            if theirs := next(likely, None):
-                proposed.set(
-                    "columns", {ours: theirs}, f"{theirs} is probably the {ours}. Check it."
-                )
-
-
-def _propose_plate_key(proposed: ProposedSettings, files: list[RecognisedFile]) -> None:
-    """Where a well occurs twice on a plate, another column may be part of the plate's name."""
-    rows = read_raw([found.file for found in files], proposed.settings, PlateList(), (), Findings())
-    key = [name for name in ("plate", "well", "readout", "time_h") if name in rows.columns]
-    table = files[0].tables[0]
-    if not rows.select(pl.struct(key).is_duplicated().any()).item():
-        return
-    candidates = [
-        name
-        for name in table.columns
-        if name in rows.columns
-        and name not in key
-        and rows[name].n_unique() <= rows["well"].len() / rows["well"].n_unique()
-        and not rows.select(pl.struct(*key, name).is_duplicated().any()).item()
-    ]
-    if candidates:
-        name = candidates[0]
-        parts = [_header(table, part) for part in (name, "plate") if part in table.columns]
-        proposed.set(
-            "columns", {"plate": parts}, f"Only {' and '.join(parts)} together tell plates apart."
-        )
-        if name in table.own_columns and len(parts) > 1:
-            values = rows[name].unique(maintain_order=True).to_list()
-            proposed.set("split_by", [name], f"Results are kept apart by {parts[0]}.")
-            proposed.questions.append(
-                f"Whether the values of {parts[0]} ({listing(values, 3)}) are replicates. To pool "
-                "them, give each plate its cell_line in plates.csv, and remove split_by."
-            )

@@ -52,6 +52,10 @@ class WellProfiles:
         layout = self._layout(features)
         order = np.argsort(wells, kind="stable")
         cells, wells = cells[order], wells[order]
+        if is_complete[wells].all() and np.diff(wells).all():
+            # A row for each well, as in a table of profiles, is its own summary.
+            self._profiles[np.ix_(wells, self._columns[layout])] = values.take(cells, axis=1).T
+            return
         bounds = np.flatnonzero(np.diff(wells, prepend=-1, append=-1)).tolist()
         for start, stop in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
             well, own = int(wells[start]), values.take(cells[start:stop], axis=1)

@@ -191,5 +191,6 @@ def _problem(
         f"would-be replicates differ in {' and '.join(shown)}, and so does their response. "
         f"Not analysed: {held}. In screen.yaml, keep them apart with split_by: [{listed}], "
         f"pool them with pool_over: [{listed}], or say what the column is, as in "
-        f"columns: {{cell_line: {ours[0]}}}, or dose or time_h."
+        f"columns: {{cell_line: {ours[0]}}}, or dose or time_h.",
+        unpooled=" ".join(ours),
     )

@@ -295,13 +295,14 @@ def _is_meant(table: Table, name: str, meaning: Meaning) -> bool:
         return False
     if DOSE_WITH_UNIT.fullmatch(name):
         return True
-    if not table.block.records or (kind == "annotations" and column != "treatment"):
+    # A table of cells is named before any of its rows is read.
+    if (not table.block.records or kind == "annotations") and column != "treatment":
         return False
     if column.startswith("treatment"):
         # A column headed Drug A may hold that drug's doses.
         cells = table.cells(name)
         holds_doses = sum(bool(re.fullmatch(r"0|\d*[.,]\d+", c)) for c in cells) > len(cells) / 4
-        return kind != "plates" and not holds_doses
+        return kind != "plates" and (not holds_doses or name.endswith("id"))
     if column != "time_h":
         # In a reader's file nm is a wavelength, and numbers that never repeat were measured.
         is_readout = kind == "raw" and (name == meaning.unit or _is_scattered(table, name))

@@ -16,7 +16,17 @@ from screen_platform.settings import Settings
 from screen_platform.settings.file import FILE_NAME
 
 ROLE_SPELLINGS = {
-    "sample": ["sample", "samples", "compound", "library", "test"],
+    "sample": [
+        "sample",
+        "samples",
+        "compound",
+        "library",
+        "test",
+        "treatment",
+        "treated",
+        "trt",
+        "trt_cp",
+    ],
     "negative": [
         "negative",
         "neg",
@@ -26,6 +36,7 @@ ROLE_SPELLINGS = {
         "negcon",
         "vehicle",
         "vehicle_control",
+        "ctl_vehicle",
     ],
     "positive": ["positive", "pos", "positive_control", "pos_control", "pos_ctrl", "poscon"],
     "blank": ["blank", "background"],

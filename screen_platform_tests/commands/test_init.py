@@ -1,0 +1,142 @@
+"""`init` on simulated folders of the kinds that people bring."""
+
+import numpy as np
+import pytest
+import yaml
+
+from screen_platform import analyse
+from screen_platform.commands.init import init_screen
+from screen_platform_tests.readers.files import save
+from screen_platform_tests.simulated import CONTROLS, HITS, WELLS, plate_text
+
+NAMES = {well: CONTROLS.get(well, f"drug {well}") for well in WELLS}
+MAP = [["Well", "Cpd ID"], *NAMES.items()]
+
+
+def readings(plate):
+    return [line.split(",") for line in plate_text(plate).splitlines()[1:]]
+
+
+@pytest.fixture
+def started(tmp_path):
+    def start(files):
+        for name, rows in files.items():
+            save(tmp_path / "exports" / name, rows, "\t" if name.endswith(".txt") else ",")
+        assert init_screen(tmp_path / "new", tmp_path / "exports") == 0
+        return analyse(tmp_path / "new")
+
+    return start
+
+
+def hits_of(analysis):
+    return dict(analysis["hits"].filter(status="hit")["treatment", "direction"].rows())
+
+
+def test_it_ends_with_what_it_understood_and_takes_no_index_of_images_for_a_plate(started, capsys):
+    index = [["Row", "Column", "Field", "Channel ID", "Channel Name", "URL", "PositionX [m]"]]
+    index += [[1 + n // 12, 1 + n % 12, 1, 1, "DAPI", f"{n}.tiff", n / 7] for n in range(96)]
+    analysis = started(
+        {"P1.csv": [["well", "signal"], *readings("P1")], "map.csv": MAP, "indexfile.txt": index}
+    )
+    assert (analysis["plate_status"]["plate"].to_list(), hits_of(analysis)) == (["P1"], HITS)
+    said = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert {
+        "1 plate (96 wells): P1.",
+        "1 readout: signal.",
+        "Negative: DMSO, in 8 wells a plate.",
+        "Positive: Stauro, in 4 wells a plate.",
+        "D N o o o o o o o o o o o",
+        "E N o o o o o o o o o o P",
+    } <= set(said)
+    assert any(line.startswith("Assay of signal: viability") for line in said)
+
+
+@pytest.mark.parametrize(
+    ("raw_keys", "map_keys"),
+    [
+        (["PlateName", "Plate"], ["PlateName"]),
+        (["PlateName"], ["Plate", "PlateName"]),
+        (["PlateName", "Plate"], ["Plate"]),
+        (["Plate", "PlateName"], []),
+    ],
+)
+def test_plates_go_by_their_names_and_find_their_maps(started, raw_keys, map_keys):
+    plates = [{"PlateName": f"BC0{n}", "Plate": 1 + n // 2} for n in range(4)]
+    raw = [[*map(p.get, raw_keys), *row] for p in plates for row in readings(p["PlateName"])]
+    layouts = dict.fromkeys(tuple(map(plate.get, map_keys)) for plate in plates)
+    analysis = started(
+        {
+            "results.csv": [[*raw_keys, "Well", "Signal"], *raw],
+            "map.csv": [[*map_keys, *MAP[0]], *([*at, *row] for at in layouts for row in MAP[1:])],
+        }
+    )
+    statuses = analysis["plate_status"]["plate", "status"].rows()
+    assert statuses == [(f"BC0{n}", "analysed") for n in range(4)]
+    assert (analysis["raw_plates"]["readout"].n_unique(), hits_of(analysis)) == (1, HITS)
+
+
+@pytest.mark.parametrize("numbered", [["ImageNumber"], []])
+def test_a_table_of_images_is_one_plate(started, numbered):
+    header = ["Metadata_Plate", "Metadata_Well", "Metadata_Site", "Count_Nuclei", *numbered]
+    rows = [["P1", well, site, count] for well, count in readings("P1") for site in (1, 2)]
+    rows = [[*row, n][: len(header)] for n, row in enumerate(rows, 1)]
+    analysis = started({"Image.csv": [header, *rows], "map.csv": MAP})
+    assert (analysis["plate_status"]["plate"].to_list(), hits_of(analysis)) == (["P1"], HITS)
+
+
+def test_cells_are_counted_under_the_usual_headers_of_their_table(started):
+    rows = [
+        [well, NAMES[well], 100 + cell]
+        for well, count in readings("P1")
+        for cell in range(int(count) // 25)
+    ]
+    assert hits_of(started({"P1.csv": [["well", "Cpd ID", "area"], *rows]})) == HITS
+
+
+def test_numbered_wells_whose_controls_another_column_marks(started):
+    marks = {"DMSO": "NC-1", "Stauro": "PC-1"}
+    rows = [
+        [n, marks.get(NAMES[well], "L1"), "" if well in CONTROLS else NAMES[well], count]
+        for n, (well, count) in enumerate(readings("P1"), 1)
+    ]
+    analysis = started({"P1.csv": [["Position", "Tag", "Drug", "Signal"], *rows]})
+    assert hits_of(analysis) == HITS
+    assert analysis["plate_qc"]["n_negative", "n_positive"].rows() == [(8, 4)]
+
+
+def test_a_manifest_gives_each_plate_its_map_and_cell_line(started):
+    files = {f"{p}.csv": [["well", "signal"], *readings(p)] for p in ("P1", "P2")}
+    manifest = [["Barcode", "Template", "Cells"], ["P1", "a.csv", "HeLa"], ["P2", "b.csv", "A549"]]
+    other = [[well, name.replace("drug", "other")] for well, name in MAP]
+    analysis = started(files | {"a.csv": MAP, "b.csv": other, "manifest.csv": manifest})
+    found = analysis["normalised_wells"].filter(well="B03")["cell_line", "treatment"].rows()
+    assert found == [("HeLa", "drug B03"), ("A549", "other B03")]
+
+
+def test_two_channels_of_a_known_assay_give_their_ratio(started):
+    rows = [[well, 500, count] for well, count in readings("P1")]
+    analysis = started({"P1.csv": [["well", "Em 620", "Em 665"], *rows], "map.csv": MAP})
+    wells = analysis["normalised_wells"]
+    assert wells["readout", "value"].row(0) == ("ratio", 10_000 * int(rows[0][2]) / 500)
+
+
+def test_a_column_that_explains_the_responses_keeps_them_apart(started):
+    rows = [
+        ["Nutlin", dose, "uM", serum, 100 / (1 + dose / ic50) + error]
+        for serum, ic50 in (("low", 0.05), ("high", 3))
+        for dose in 10 / 3.0 ** np.arange(9)
+        for error in (-1, 0, 1)
+    ]
+    analysis = started({"a.csv": [["Drug", "Conc", "Unit", "Serum", "% Viability"], *rows]})
+    ic50s = analysis["dose_response_metrics"]["ic50"].sort().to_list()
+    assert ic50s == pytest.approx([0.05, 3], rel=0.02)
+
+
+def test_a_matrix_and_its_sample_sheet(started, tmp_path):
+    values = np.random.default_rng(1).normal(10, 1, (8, 12)).round(3)
+    matrix = [["id", *(f"p{n}" for n in range(12))], *([f"s{n}", *v] for n, v in enumerate(values))]
+    samples = [["id", "Group"], *([f"s{n}", "control" if n < 4 else "ill"] for n in range(8))]
+    started({"proteins.csv": matrix, "samples.csv": samples})
+    keys = yaml.safe_load((tmp_path / "new/screen.yaml").read_text())
+    assert keys["differential"] == {"group": "Group", "reference": "control"}
+    assert keys["matrix"]["samples"].endswith("samples.csv")
