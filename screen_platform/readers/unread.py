@@ -123,11 +123,12 @@ def _in_blocks(records: Sequence[tuple[int, str]], headers: Collection[int]) -> 
     """How many numbers each line has, of those that together make a block."""
     counts, placed = {}, set()
     for line, record in records:
-        words = record.split()
+        # In a line without separators, spaces may stand between the numbers.
+        words = list(filter(None, cells_of(record))) if GAP in record.strip() else record.split()
         if not words or not (is_reading(words[-1]) or len(words) > FEWEST_NUMBERS):
             continue
         numbers = [word for word in words if is_reading(word) and word[-1] != ","]
-        label = "" if is_reading(words[0]) else record.strip().partition(GAP)[0]
+        label = "" if is_reading(words[0]) else words[0]
         is_heading = bool(label) and (line in headers or BOOKKEEPING.fullmatch(label))
         if not numbers or _counts_up(numbers, MAX_COLUMNS if line in headers else 2):
             continue
@@ -231,15 +232,20 @@ def _wide_headers(
 ) -> Iterator[Problem]:
     """A name that holds the separator shifts every name after it, so that is refused."""
     wide, is_partial = [], True
-    for line, rows in tables if sheet.separator else ():
+    for line, rows in tables:
         width = width_of(records[line])
-        if any(row.count(GAP) + 1 >= width for row in rows):
+        if any(width_of(row) >= width for row in rows):
             continue
-        n_cells = max(row.count(GAP) + 1 for row in rows)
+        n_cells = max(map(width_of, rows))
         fault = f"the header has {width:,} cells, and no row under it has more than {n_cells:,}"
-        if name := _split_name(records[line].split(GAP)[:width], sheet.separator or ""):
+        name = _split_name(records[line].split(GAP)[:width], sheet.separator or ",")
+        # Empty cells at the end are a column that was left empty, or a spreadsheet's filling.
+        is_filled_up = any(row.count(GAP) + 1 >= width for row in rows)
+        if name and not is_filled_up:
             message = f"{fault}. If {name} is one name, put it in quotes."
             raise InputError(Problem(message, sheet.file, line))
+        if is_filled_up and not name:
+            continue
         wide.append((line, fault))
         # Where only wells or column numbers are left over, the plate was read in part.
         is_partial &= all(map(WELL_OR_COLUMN.fullmatch, cells_of(records[line])[2:width]))

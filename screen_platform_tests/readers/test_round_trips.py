@@ -33,14 +33,16 @@ PLATE = st.dictionaries(
 def test_readings_come_back(tmp_path_factory, name, seed, saved_as):
     layout, rng = writers.LAYOUTS[name], random.Random(seed)
     size = rng.choices([24, 96, 384, 1536], [2, 5, 2, 1 - ("per well" in name)])[0]
+    size = min(size, layout.largest)
+    plates = rng.sample(BARCODES, rng.randint(1, layout.most_plates if size < 384 else 1))
     is_workbook = size < 384 and rng.random() < 0.25 and not layout.is_text_only
     run = writers.simulate(
         rng,
         size,
-        plates=rng.sample(BARCODES, rng.randint(1, layout.most_plates if size < 384 else 1)),
+        plates=plates if layout.names_plates else ["run"],
         channels=rng.sample([450, 562, 620], rng.randint(1, 2)),
         minutes=[0, 90, 1500] if rng.choice(layout.times) else [None],
-        unread=rng.choice([0, 0.3, 0.9]),
+        unread=0 if layout.is_full else rng.choice([0, 0.3, 0.9]),
         decimal="," if saved_as["separator"] != "," and rng.random() < 0.5 else ".",
     )
     path = tmp_path_factory.mktemp("run") / ("run.xlsx" if is_workbook else "run.txt")

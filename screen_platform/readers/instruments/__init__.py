@@ -6,17 +6,22 @@ from functools import cache
 from screen_platform.common.problems import Problem
 from screen_platform.readers.instruments import (
     arrayscan,
+    bmg_ascii,
     bmg_mars,
     d300,
     echo,
     envision,
     flipr,
     gen5,
+    glomax,
     harmony,
     incucyte,
     incucyte_map,
+    kaleido,
     metaxpress,
+    multiskan,
     opera,
+    skanit,
     softmax,
     tecan_icontrol,
     tecan_magellan,
@@ -28,7 +33,7 @@ from screen_platform.readers.sheets import Sheet
 from screen_platform.readers.text_tables import GAP
 from screen_platform.readers.unread import Skipped, Taken, account_for
 
-__all__ = ["Addition", "Export", "Format", "Read", "Skipped", "formats", "read_export"]
+__all__ = ["Addition", "Export", "Format", "Read", "Skipped", "formats", "read_as", "read_export"]
 
 FIRST_ROWS, LAST_ROWS, MOST_CHARACTERS = 60, 30, 300
 
@@ -52,7 +57,8 @@ class Export:
 def formats() -> list[Format]:
     """In the order in which they are tried. A facility's own go first."""
     built_in = (
-        *(d300, incucyte_map, echo, softmax, envision, gen5, bmg_mars, tecan_icontrol),
+        *(d300, incucyte_map, echo, softmax, kaleido, envision, gen5, bmg_mars),
+        *(bmg_ascii, skanit, multiskan, glomax, tecan_icontrol),
         *(tecan_magellan, harmony, opera, incucyte, metaxpress, arrayscan, flipr, trace_tables),
     )
     return [*facility_formats(), *(module.FORMAT for module in built_in)]

@@ -24,12 +24,19 @@ from screen_platform.readers.row_labels import AFTER_Z
 from screen_platform.readers.sheets import Row, Sheet
 from screen_platform.readers.unread import Skipped
 
+ASCII_MARKS = ("\nchromatic:", "multichromatics:", "\nmode name|", "\nno. of modes")
+"""Of the export that the control software writes by itself."""
 ABOUT_WELL = r"well(\s+(row|col\w*|no\.?|id|name|position))?"
 
 
+def has_header(glimpse: str) -> bool:
+    return any(mark in glimpse for mark in ("test name:", "testname:", "test run no", "id1:"))
+
+
 def recognises(glimpse: str) -> bool:
-    has_header = "test name:" in glimpse or "test run no" in glimpse or "id1:" in glimpse
-    return has_header or ("|content|" in glimpse and "raw data" in glimpse)
+    if any(mark in glimpse for mark in ASCII_MARKS):
+        return False
+    return has_header(glimpse) or ("|content|" in glimpse and "raw data" in glimpse)
 
 
 def read(sheet: Sheet) -> Iterator[Read | Skipped]:
@@ -91,7 +98,7 @@ def _table_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
     table = WellsDown(sheet, header, body)
     wells = table.wells(["well row", "well\nrow"], ["well col", "well\ncol"]) or table.columns[at]
     if any(well[:1].isupper() for well in wells):
-        wells = [_after_z(well) for well in wells]
+        wells = [after_z(well) for well in wells]
     for position, title in enumerate(header):
         is_about_well = re.fullmatch(f"{ABOUT_WELL}|content|groups?", title.lower())
         if title and not is_about_well and is_mostly_numbers(table.columns[position]):
@@ -105,7 +112,7 @@ def _wells_across(
     sheet: Sheet, header: list[str], across: WellsAcross, rows: list[Row]
 ) -> Iterator[Read | Skipped]:
     require_whole_row(sheet, header, rows)
-    across = replace(across, wells=[_after_z(well) for well in across.wells])
+    across = replace(across, wells=[after_z(well) for well in across.wells])
     axis = ""
     for row in rows:
         title, step, *_ = [*filter(None, row.cells[: across.positions[0]]), "", ""]
@@ -124,7 +131,7 @@ def _at(found: Read, axis: str, step: str, sheet: Sheet, line: int) -> Read:
     return replace(found, readout=f"{found.readout} {step}".strip())
 
 
-def _after_z(well: str) -> str:
+def after_z(well: str) -> str:
     is_small = well[:1] in AFTER_Z and well[1:].isdigit()
     return ROW_NAMES[AFTER_Z[well[0]] - 1] + well[1:] if is_small else well
 

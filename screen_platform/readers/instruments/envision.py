@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from screen_platform.common.problems import InputError, Problem
-from screen_platform.common.wells import PLATE_SHAPES
 from screen_platform.readers.grids import ROWS_FOR_COLUMNS, Grid, cut_short, find_grids
+from screen_platform.readers.instruments.bare_grids import COLUMNS_FOR_ROWS
 from screen_platform.readers.instruments.interface import Format, Read
 from screen_platform.readers.instruments.shapes import cell_at, first_cell, grid_read
 from screen_platform.readers.numbers import is_mostly_numbers
@@ -17,7 +17,6 @@ from screen_platform.readers.unread import Skipped
 INFORMATION, FOOTER = "plate information", "exported with envision"
 TITLES = ("results for", "calculated results")
 PROTOCOL = ("basic assay information", "protocol information", "platemap", FOOTER)
-COLUMNS_FOR_ROWS = dict(PLATE_SHAPES.values())
 
 Information = dict[str, str]
 

@@ -30,6 +30,8 @@ TIME_COURSE = re.compile(r"(?m)^\|*time\|t\W+ [^\n]*\|[a-p]\d")
 
 
 def recognises(glimpse: str) -> bool:
+    if "kaleido" in glimpse:
+        return False
     if any(mark in glimpse for mark in ("software version", "procedure details", "procedure summ")):
         return "plate number" in glimpse or "plate type" in glimpse
     # The header is optional. Then only the names give it away: after each row, or after T°.

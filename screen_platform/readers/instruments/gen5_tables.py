@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from screen_platform.common.problems import InputError, Problem, counted
+from screen_platform.readers.instruments.bare_grids import filled_width
 from screen_platform.readers.instruments.interface import Read
 from screen_platform.readers.instruments.shapes import (
     WellsAcross,
@@ -183,7 +184,11 @@ def _wells_down(sheet: Sheet, header: Row, title: str, rows: list[Row], above: l
         yield Skipped("the layout", lines)
         return
     cells = header.cells
-    if (surplus := len(cells) - max(len(r.cells) for r in rows)) > 0 and sheet.separator == ",":
+    surplus = filled_width(cells) - max(len(row.cells) for row in rows)
+    if surplus <= 0:
+        # A spreadsheet has filled the rows up.
+        surplus = filled_width(cells) - max(filled_width(row.cells) for row in rows)
+    if surplus > 0 and sheet.separator in (",", None):
         cells = _with_names_joined(cells, surplus, above)
         yield Skipped("", [header.line] * (cells is not header.cells))
     table = WellsDown(sheet, cells, rows)
@@ -197,19 +202,17 @@ def _wells_down(sheet: Sheet, header: Row, title: str, rows: list[Row], above: l
 
 
 def _with_names_joined(header: list[str], surplus: int, above: list[Row]) -> list[str]:
-    """As it is, unless the names that look split explain exactly the cells that it has too many."""
+    """Two wavelengths are one name if the procedure has the second as an emission."""
     procedure = " ".join(cell for row in above[:200] for cell in row.cells)
-    emitted = set(re.findall(rf"Emission: *({WAVELENGTH})", procedure))
-    for is_strict in (False, True):
-        joined: list[str] = []
-        for cell in header:
-            half = re.fullmatch(rf"({WAVELENGTH})( ?\[.*)?", cell)
-            is_half = half and (not is_strict or any(half[1] == known for known, _ in emitted))
-            last = joined[-1] if joined else ""
-            if _is_open([last]) or (is_half and re.fullmatch(rf"[^,]*{WAVELENGTH}", last)):
-                joined[-1] += f",{cell}"
-            else:
-                joined.append(cell)
-        if len(header) - len(joined) == surplus:
-            return joined
-    return header
+    emitted = {match[1] for match in re.finditer(rf"Emission: *({WAVELENGTH})", procedure)}
+    joined: list[str] = []
+    for cell in header:
+        last, half = joined[-1] if joined else "", re.fullmatch(rf"({WAVELENGTH})( ?\[.*)?", cell)
+        is_pair = half and re.fullmatch(rf"[^,]*{WAVELENGTH}", last)
+        if _is_open([last]) or (
+            half and is_pair and (half[1] in emitted if emitted else ":" in last)
+        ):
+            joined[-1] += f",{cell}"
+        else:
+            joined.append(cell)
+    return joined if 0 < len(header) - len(joined) <= surplus else header

@@ -9,6 +9,7 @@ from typing import Any
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.grids import Grid, cut_short
 from screen_platform.readers.instruments.interface import Read
+from screen_platform.readers.instruments.series import part_of
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
 from screen_platform.readers.text_tables import GAP
@@ -145,11 +146,6 @@ class WellsDown:
         return (replace(like, readout=name, values=cells) for name, cells in measured)
 
 
-def as_read(read: Read, number: int) -> Read:
-    """A second read of one name is a readout of its own, so that nothing pools the two."""
-    return replace(read, readout=f"{read.readout} (read {number})") if number > 1 else read
-
-
 def blank_read(**identity: Any) -> Read:
     return Read("", [], [], [], **identity)
 
@@ -161,13 +157,4 @@ def split_reads(reads: Iterator[Read], keys: Sequence[Any]) -> Iterator[tuple[An
         groups.setdefault(key, []).append(index)
     for read in reads:
         for key, at in groups.items():
-            if len(groups) > 1:
-                wells, values = [read.wells[i] for i in at], [read.values[i] for i in at]
-                described = {name: [cells[i] for i in at] for name, cells in read.described.items()}
-                lines = [read.lines[i] for i in at]
-                yield (
-                    key,
-                    replace(read, wells=wells, values=values, lines=lines, described=described),
-                )
-            else:
-                yield key, read
+            yield key, part_of(read, at) if len(groups) > 1 else read

@@ -10,7 +10,8 @@ from screen_platform.common.problems import InputError, Problem, listing
 from screen_platform.common.wells import PLATE_SHAPES
 from screen_platform.readers.grids import COLUMN_NUMBERS, Grid, cut_short
 from screen_platform.readers.instruments.interface import Format, Read
-from screen_platform.readers.instruments.shapes import WellsAcross, as_read, cell_at, grid_read
+from screen_platform.readers.instruments.series import as_read
+from screen_platform.readers.instruments.shapes import WellsAcross, cell_at, grid_read
 from screen_platform.readers.instruments.times import required_hours
 from screen_platform.readers.sheets import Row, Sheet
 from screen_platform.readers.unread import Skipped

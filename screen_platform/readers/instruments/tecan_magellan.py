@@ -1,41 +1,92 @@
 """Tecan Magellan: grids or a well list, with the method's settings underneath."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from screen_platform.readers.grids import find_grids
+from screen_platform.common.problems import InputError, Problem, counted
+from screen_platform.readers.grids import cut_short, find_grids
 from screen_platform.readers.instruments.interface import Format, Read
 from screen_platform.readers.instruments.shapes import (
     WELL,
+    WellsAcross,
     WellsDown,
     blank_read,
     cell_at,
+    first_cell,
     grid_read,
     position_in,
     require_whole_grid,
+    require_whole_row,
     split_reads,
     stated,
 )
-from screen_platform.readers.instruments.times import hours
+from screen_platform.readers.instruments.times import hours, required_hours
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
 
 WELLS = "well positions"
+CYCLE = re.compile(r"(?m)/ (\d+(?:[.,]\d+)?) ?(sec|s|min|ms) ?(?:/|$)")
+"""Of a line such as `Monday, May 4, 2026: 16:27:40 / 900 sec / 37.2°C`."""
 PLATES = ("barcode", "plate")
 LAYOUT = {"replicate info", "original concentrations", "dilution factors"}
 
 
 def recognises(glimpse: str) -> bool:
-    return WELLS in glimpse or "date of measurement" in glimpse
+    return WELLS in glimpse or "date of measurement" in glimpse or bool(CYCLE.search(glimpse))
 
 
 def read(sheet: Sheet) -> Iterator[Read]:
     rows = sheet.rows()
     barcode = stated(rows[-60:]).get("barcode", "")
-    for one in list(_list(sheet, rows)) or _grids(sheet, rows):
+    for one in _first_found(sheet, rows):
         names = (sheet.title,) if sheet.title else ()
         yield replace(one, plate=one.plate or barcode, also_called=names)
+
+
+def _first_found(sheet: Sheet, rows: list[Row]) -> list[Read]:
+    layouts = (list(layout(sheet, rows)) for layout in (_cycles_above, _list, _across, _grids))
+    return next(filter(None, layouts), [])
+
+
+def _cycles_above(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
+    """A line for each cycle, and below them each well's name, followed by a value per cycle."""
+    cycles = [(row, match) for row in rows if (match := CYCLE.search(",".join(row.cells[:4])))]
+    times = [required_hours(match[1], match[2], sheet, row.line) for row, match in cycles]
+    wells, values, lines = [], [], []
+    for line, cells in rows if times else ():
+        starts = [i for i, cell in enumerate(cells) if cell[:1].isalpha() and WELL.fullmatch(cell)]
+        for start, end in zip(starts, [*starts[1:], len(cells)], strict=False):
+            own = cells[start + 1 : end]
+            if any(own[len(times) : len(times) + 1]) or not is_mostly_numbers(own or ["0"]):
+                message = (
+                    f"well {cells[start]} should be followed by {counted(len(times), 'value')}, "
+                    "one for each time listed above. Export one label at a time."
+                )
+                raise InputError(Problem(message, sheet.file, line))
+            if len(own) < len(times) and sheet.ends_mid_line and sheet.ends_at(line):
+                raise cut_short(sheet)
+            wells.append(cells[start])
+            values.append((own + [""] * len(times))[: len(times)])
+            lines.append(line)
+    for time_h, column in zip(times, zip(*values, strict=True), strict=False):
+        yield Read("value", wells, column, lines, time_h=time_h)
+
+
+def _across(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:
+    """A column for each well. The labels are listed above, and each one's times start again."""
+    if not rows or first_cell(rows[0].cells) != WELLS:
+        return
+    start = next((i for i, r in enumerate(rows[:20]) if len(WellsAcross.of(r.cells).wells) > 1), 0)
+    across = WellsAcross.of(rows[start].cells)
+    timed = [(row, h) for row in rows[start + 1 :] if (h := hours(row.cells[0])) is not None]
+    labels = [row.cells[0] for row in rows[1:start]] or ["value"]
+    numbers = list(accumulate(b <= a for (_, a), (_, b) in pairwise([(rows[0], -1.0), *timed])))
+    if start and numbers and numbers[-1] + 1 == len(labels):
+        require_whole_row(sheet, rows[start].cells, [row for row, _ in timed])
+        for (row, time_h), number in zip(timed, numbers, strict=True):
+            yield across.read(row, labels[number], time_h=time_h)
 
 
 def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read]:

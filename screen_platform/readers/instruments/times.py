@@ -1,12 +1,14 @@
 """Elapsed times as instruments print them."""
 
 import re
+from collections.abc import Sequence
 
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.sheets import Sheet
 
 SECONDS_IN = {"ms": 0.001, "s": 1, "sec": 1, "min": 60, "h": 3600, "d": 86_400}
 NUMBER = r"\d{1,9}(?:[.,]\d+)?"
+BARE = re.compile(NUMBER)
 EXCEL_DATE = re.compile(r"(?:(1899|1900)-(\d\d)-(\d\d)|1/(\d\d?)/1900)(?:[ T]|$)")
 """Excel shows a duration of a day or more as a date in 1900."""
 CLOCK = (
@@ -32,7 +34,7 @@ def hours(text: str, unit: str = "") -> float | None:
         hour = hour % 12 + 12 * (clock["half"] == "P") if clock["half"] else hour
         parts = [(clock["days"] or "0", "d"), (str(hour), "h")]
         parts += [(clock[key], key) for key in ("min", "s")]
-    elif unit in SECONDS_IN and re.fullmatch(NUMBER, text):
+    elif unit in SECONDS_IN and BARE.fullmatch(text):
         parts = [(text, unit)]
     elif re.fullmatch(f"(?:{PART}){{1,4}}", text):
         parts = re.findall(PART, text)
@@ -51,3 +53,12 @@ def required_hours(text: str, unit: str, sheet: Sheet, line: int) -> float:
         message = f"{text!r} is not an elapsed time. Export the file again, without editing it."
         raise InputError(Problem(message, sheet.file, line))
     return time_h
+
+
+def hours_in(cells: Sequence[str], unit: str, sheet: Sheet, lines: Sequence[int]) -> list[float]:
+    """A whole column of times."""
+    if unit in SECONDS_IN and all(map(BARE.fullmatch, cells)):
+        return [in_hours(float(cell.replace(",", ".")) * SECONDS_IN[unit]) for cell in cells]
+    return [
+        required_hours(text, unit, sheet, line) for text, line in zip(cells, lines, strict=True)
+    ]

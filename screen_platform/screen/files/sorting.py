@@ -103,7 +103,9 @@ def _plate_columns(table: Table) -> str | None:
 
 def _kind(tables: list[Table], settings: Settings) -> str:
     if tables[0].block.is_grid:
-        return "plate_maps" if any(map(_is_map_grid, tables)) else "raw"
+        # Some readers print the names of the samples under their values.
+        grids = tables[:1] if _has_readings(tables[0]) else tables
+        return "plate_maps" if any(map(_is_map_grid, grids)) else "raw"
     names = {name for table in tables for name in table.columns}
     if "action" in names:
         return "decisions"
@@ -135,6 +137,13 @@ def _scatters(table: Table, name: str) -> bool:
     n_treatments = len({tuple(row[key] for key in keys) for row in rows})
     n_values = len({tuple(row[key] for key in [at, *keys]) for row in rows})
     return bool(keys) and n_values - n_treatments > (len(rows) - n_treatments) / 2
+
+
+def _has_readings(grid: Table) -> bool:
+    """Doses and identifiers repeat or are whole. Readings with decimals nearly all differ."""
+    cells = grid.block.cells(1)
+    n_decimals = sum(bool(re.fullmatch(r"-?\d+[.,]\d+", cell)) for cell in cells)
+    return n_decimals > max(24, len(grid.block.records) / 2)
 
 
 def _is_map_grid(table: Table) -> bool:

@@ -7,10 +7,18 @@ from dataclasses import replace
 import polars as pl
 
 from screen_platform.common.names import column_name
-from screen_platform.common.problems import InputError, Problem, Severity, did_you_mean, listing
+from screen_platform.common.problems import (
+    InputError,
+    Problem,
+    Severity,
+    counted,
+    did_you_mean,
+    listing,
+)
 from screen_platform.readers.blocks import Block
 from screen_platform.readers.instruments import Export, Read, read_export
 from screen_platform.readers.instruments.workbooks import read_workbook
+from screen_platform.readers.numbers import is_reading
 from screen_platform.readers.sheets import Sheet, read_sheets
 from screen_platform.readers.text_tables import GAP
 from screen_platform.readers.unread import HOW_TO_DESCRIBE, account_for_blocks
@@ -22,6 +30,7 @@ from screen_platform.screen.parsing.columns import (
     place_column,
     read_tables,
 )
+from screen_platform.screen.parsing.described import nothing_found, read_described
 from screen_platform.screen.parsing.identity import plate_from_name
 from screen_platform.screen.parsing.stacking import require_results
 from screen_platform.screen.readings.bounds import LIMIT, SIDE, with_bounds
@@ -39,9 +48,14 @@ def find_exports(file: InputFile, report: Report) -> tuple[list[Export], list[Sh
     """What the formats read from a file, and its sheets. Without the first it is a plain table."""
     source = file.source
     sheets = read_sheets(file.path, file.name, source.sheet, allow_uncalculated=True)
-    if not source.header or source.plate_columns or source.columns.keys() & {"well", "row"}:
+    if described := source.format:
+        exports = read_workbook(sheets, lambda sheet: read_described(sheet, described))
+        if not exports:
+            raise nothing_found(file.name, described)
+    elif not source.header or source.plate_columns or source.columns.keys() & {"well", "row"}:
         return [], sheets
-    exports = read_workbook(sheets, read_export)
+    else:
+        exports = read_workbook(sheets, read_export)
     for export in exports:
         for note in export.notes:
             report(note)
@@ -59,6 +73,8 @@ def plain_tables(
         for sheet in sheets:
             sheet.require_results()
         raise (as_unknown_export(error) if file.kind == "raw" else error) from None
+    if file.kind == "raw" and len(tables) > 1:
+        tables = _without_names(tables, report)
     # Beside a plate map, people work out their dilutions.
     severity: Severity = "warning" if file.kind == "raw" else "info"
     for sheet in sheets:
@@ -66,6 +82,21 @@ def plain_tables(
         for note in account_for_blocks(sheet, blocks, severity) if blocks else ():
             report(note)
     return tables
+
+
+def _without_names(tables: list[Table], report: Report) -> list[Table]:
+    """A raw file may show the names of its samples in a grid of their own."""
+
+    def has_names(table: Table) -> bool:
+        cells = table.block.cells(1, most=24) if table.block.is_grid else set()
+        return len(cells) > 3 and not any(map(is_reading, cells))
+
+    names = list(filter(has_names, tables))
+    if not names or len(names) == len(tables):
+        return tables
+    message = f"not read, as they hold names and no values: {counted(len(names), 'grid')}."
+    report(Problem(message, names[0].block.sheet.file, names[0].block.lines[0], severity="info"))
+    return [table for table in tables if not any(table is other for other in names)]
 
 
 def as_unknown_export(error: InputError) -> InputError:

@@ -4,6 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
+from screen_platform_tests.readers.writers.further_readers import (
+    bmg_ascii,
+    bmg_modes,
+    glomax,
+    kaleido,
+    multiskan,
+    skanit,
+)
 from screen_platform_tests.readers.writers.imagers import (
     arrayscan,
     columbus,
@@ -53,6 +61,10 @@ class Layout:
     """Whether it can hold an endpoint (False) and a time course (True)."""
     most_plates: int = 3
     is_text_only: bool = False
+    names_plates: bool = True
+    is_full: bool = False
+    """Whether every well must have a value."""
+    largest: int = 1536
 
 
 BOTH, KINETIC = (False, True), (True,)
@@ -62,6 +74,20 @@ LAYOUTS = {
     "envision information last": Layout("EnVision", partial(envision, information_last=True)),
     "bmg plate view": Layout("BMG MARS", bmg_plate_view, BOTH),
     "bmg table view": Layout("BMG MARS", bmg_table_view, BOTH),
+    "bmg ascii grid": Layout("BMG ASCII", bmg_ascii, BOTH),
+    "bmg ascii list": Layout("BMG ASCII", partial(bmg_ascii, layout="wells"), BOTH),
+    "bmg modes list": Layout("BMG ASCII", bmg_modes, KINETIC, most_plates=1),
+    "skanit grid": Layout("SkanIt", skanit),
+    "skanit across": Layout("SkanIt", partial(skanit, layout="across"), KINETIC),
+    "skanit list": Layout("SkanIt", partial(skanit, layout="list"), BOTH),
+    "multiskan": Layout("Multiskan", multiskan, is_full=True),
+    "glomax grid": Layout("GloMax", glomax, most_plates=1, names_plates=False),
+    "glomax list": Layout("GloMax", partial(glomax, layout="list"), BOTH, 1, largest=384),
+    "glomax list by well": Layout(
+        "GloMax", partial(glomax, layout="by well"), BOTH, 1, names_plates=False, largest=384
+    ),
+    "kaleido 2": Layout("Kaleido", kaleido),
+    "kaleido 3": Layout("Kaleido", partial(kaleido, version=3)),
     "gen5 grid": Layout("Gen5", gen5),
     "gen5 list": Layout("Gen5", partial(gen5, layout="list")),
     "gen5 kinetic": Layout("Gen5", partial(gen5, layout="kinetic"), KINETIC),

@@ -51,7 +51,7 @@ class Run:
             yield place, well, [self.cell(plate, c, minute, place) for c in self.channels]
 
 
-def simulate(rng, size, plates, channels, minutes, unread=0.0, decimal="."):
+def simulate(rng, size, plates, channels, minutes, unread=0.0, decimal=".", overflows=True):
     """Now and then a value is an overflow, or so small that it could pass for a column number."""
     values = {}
     for plate in plates:
@@ -60,5 +60,12 @@ def simulate(rng, size, plates, channels, minutes, unread=0.0, decimal="."):
                 for read in product(channels, minutes):
                     number = f"{rng.uniform(-9, 9999):.2f}".replace(".", decimal)
                     choices = [number, str(rng.randint(1, 12)), "OVRFLW"]
-                    values[plate, *read, *place] = rng.choices(choices, [20, 4, 1])[0]
+                    values[plate, *read, *place] = rng.choices(choices, [20, 4, overflows])[0]
     return Run(size, plates, channels, minutes, values)
+
+
+def small_run(minutes, size=24, plate="P1", channels=(450, 620)):
+    """Each value spells out its channel, minute, row and column: 450.00900102."""
+    keys = product([plate], channels, minutes, *map(range, PLATE_SHAPES[size]))
+    values = {key: f"{key[1]}.{key[2] or 0:04}{key[3] + 1:02}{key[4] + 1:02}" for key in keys}
+    return Run(size, [plate], list(channels), list(minutes), values)
