@@ -23,6 +23,7 @@ SLOW = (
     "analysis/plates/test_faults.py",
     "analysis/synergy/test_scores.py::test_bootstrap",
     "analysis/synergy/test_series.py::test_intervals",
+    "engine/test_batches.py",
     "engine/test_decisions.py",
     "engine/test_fingerprints.py::test_every_file_that_runs",
     "features/clustering/",

@@ -1,14 +1,33 @@
 """Call a step with its inputs."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
+from screen_platform.common.problems import InputError
 from screen_platform.engine import GRAPH, RESULTS, STEPS
 from screen_platform.graph import ANALYSE_FOLDER, Result, Step
 from screen_platform.screen.load import Screen
 from screen_platform.tables.columns import conform, empty
+
+log = logging.getLogger(__name__)
+
+FAILURES = (Exception, pl.exceptions.PanicException)
+"""What a step may raise, and so fail alone."""
+
+
+def cause_of(name: str, error: BaseException) -> str:
+    """Why a result has no rows, for its user."""
+    if isinstance(error, InputError):
+        return str(error)
+    log.debug("%s failed", name, exc_info=error)
+    first_line = str(error).partition("\n")[0]
+    return (
+        f"{name} could not be computed ({type(error).__name__}: {first_line}). "
+        "Look for extreme values in the input."
+    )
 
 
 class Calls:

@@ -1,8 +1,9 @@
 """The one evaluator, for Python, `check` and runs: it computes, validates, and lets no bad plate
 or result stop the others."""
 
-import logging
 from collections.abc import Callable, Collection
+from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -11,7 +12,8 @@ import polars as pl
 
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.engine import GRAPH, RESULTS, upstream
-from screen_platform.engine.calls import Calls
+from screen_platform.engine.batches import PlateBatches
+from screen_platform.engine.calls import FAILURES, Calls, cause_of
 from screen_platform.engine.fingerprints import Fingerprints, contents_by_plate
 from screen_platform.engine.validation import schema_failure
 from screen_platform.engine.workspace import Outcome, Workspace
@@ -19,8 +21,6 @@ from screen_platform.graph import ANALYSE_FOLDER, Result
 from screen_platform.screen.load import Screen, load_screen
 from screen_platform.tables.columns import empty
 from screen_platform.warehouse.store import WHOLE_SCREEN
-
-log = logging.getLogger(__name__)
 
 Plates = Collection[str] | None
 """None stands for all."""
@@ -44,8 +44,11 @@ def with_upstream(targets: Collection[str], plates: Plates) -> dict[str, Plates]
 
 
 class Evaluator:
-    def __init__(self, screen: Screen, workspace: Workspace) -> None:
+    def __init__(
+        self, screen: Screen, workspace: Workspace, workers: Executor | None = None
+    ) -> None:
         self.screen, self.workspace = screen, workspace
+        self._batches = PlateBatches(workers, screen, self._on) if workers else None
         self._fingerprints = Fingerprints(screen, is_stored=workspace.is_stored)
         self.wanted = self._fingerprints.wanted(self.held_back)
         self._calls: dict[tuple[frozenset[str], bool], Calls] = {}
@@ -123,16 +126,8 @@ class Evaluator:
         try:
             rows = compute()
             return schema_failure(rows, result.schema) or rows
-        except InputError as error:
-            self._errors[str(error)] = error
-            return str(error)
-        except (Exception, pl.exceptions.PanicException) as error:
-            log.debug("%s failed", result.name, exc_info=True)
-            first_line = str(error).partition("\n")[0]
-            cause = (
-                f"{result.name} could not be computed ({type(error).__name__}: {first_line}). "
-                "Look for extreme values in the input."
-            )
+        except FAILURES as error:
+            cause = cause_of(result.name, error)
             self._errors[cause] = error
             return cause
 
@@ -225,7 +220,10 @@ class Evaluator:
         """All in one call; only if that fails are they halved, until the bad plates stand alone."""
         is_asked = pl.col("plate").is_in(plates)
         calls = self._on(blocked, all_but=True) if result.sees_all_plates else self._on(plates)
-        rows = self._attempt(result, lambda: calls.table(result).filter(is_asked))
+        compute: Callable[[], pl.DataFrame] = partial(calls.table, result)
+        if self._batches and not result.sees_all_plates:
+            compute = self._batches.computed(result, plates)
+        rows = self._attempt(result, lambda: compute().filter(is_asked))
         if not isinstance(rows, str):
             return [rows], {}
         if len(plates) == 1:

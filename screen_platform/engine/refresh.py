@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 
@@ -50,9 +50,10 @@ def refresh(
     """
     store.home.create()
     settings = home_settings(store.home.root)
-    with store.locked(), ThreadPoolExecutor(1) as beside:
+    cluster = DaskWorkers(settings.dask, store.home.store / "dask") if settings.dask else None
+    with store.locked(), ThreadPoolExecutor(1) as beside, cluster or nullcontext() as workers:
         beside.submit(prepare, store.home)
-        update = partial(_update, store, assets, plates, run_id, settings, progress)
+        update = partial(_update, store, assets, plates, run_id, settings, workers, progress)
         try:
             transaction = update(on_trust=True)
         except StillArrivingError:
@@ -70,6 +71,7 @@ def _update(
     plates: Plates,
     run_id: str,
     settings: HomeSettings,
+    workers: Executor | None,
     progress: Progress,
     *,
     on_trust: bool,
@@ -86,7 +88,7 @@ def _update(
     progress("reading files", 0)
     known_input = state.input_fingerprint
     try:
-        inputs, screen = _read(transaction, settings, on_trust=on_trust)
+        inputs, screen = _read(transaction, settings, workers, on_trust=on_trust)
     except InputError as error:
         kept_results.mark_unreadable(transaction, error)
         transaction.commit()
@@ -95,7 +97,7 @@ def _update(
     state.changed_files, state.archive_lacks = [], None
 
     earlier_hits = transaction.entries("hits").get(WHOLE_SCREEN)
-    evaluator = Evaluator(screen, transaction)
+    evaluator = Evaluator(screen, transaction, workers)
     evaluator.update(
         _results_behind(assets), plates, lambda doing, share: progress(doing, 0.8 * share)
     )
@@ -123,23 +125,21 @@ def _update(
 
 
 def _read(
-    transaction: Transaction, settings: HomeSettings, *, on_trust: bool
+    transaction: Transaction, settings: HomeSettings, workers: Executor | None, *, on_trust: bool
 ) -> tuple[Inputs, Screen]:
     store, state, folder = transaction.store, transaction.state, transaction.store.folder()
-    shared = store.home.store / "dask"
-    with DaskWorkers(settings.dask, shared) if settings.dask else nullcontext() as workers:
-        settle_s = settings.settle_seconds
-        inputs = Inputs.of(folder, state.checksums, settle_s, workers, on_trust=on_trust)
-        state.input_fingerprint, state.input_stamp = inputs.fingerprint, inputs.stamp
-        state.checksums = inputs.remembered
-        note_changed_files(store, state, inputs)
-        try:
-            options = LoadOptions(store.cache, inputs.arriving, executor=workers)
-            screen = load_screen(folder, options)
-            kept_results.check_reachable(transaction, inputs)
-        except Exception:
-            inputs.confirm()
-            raise
+    settle_s = settings.settle_seconds
+    inputs = Inputs.of(folder, state.checksums, settle_s, workers, on_trust=on_trust)
+    state.input_fingerprint, state.input_stamp = inputs.fingerprint, inputs.stamp
+    state.checksums = inputs.remembered
+    note_changed_files(store, state, inputs)
+    try:
+        options = LoadOptions(store.cache, inputs.arriving, executor=workers)
+        screen = load_screen(folder, options)
+        kept_results.check_reachable(transaction, inputs)
+    except Exception:
+        inputs.confirm()
+        raise
     if time.time() > inputs.settles_at:
         # It costs no wait now, and may save analysing a large screen twice.
         inputs.confirm()

@@ -1,4 +1,4 @@
-"""Dask workers for the heavy work on plates. They are started only if there is some."""
+"""Dask workers for the work on plates. They are started only if there is some."""
 
 import logging
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from screen_platform.screen.provenance import software
 from screen_platform.settings.home import FILE_NAME, Slurm
 
 LOCAL_WORKERS = 2
-KILLED = "every worker that read this plate died, as if out of memory. Give the workers more."
+KILLED = "every worker that took this plate died, as if out of memory. Give the workers more."
 
 
 class DaskWorkers(Executor):
@@ -34,8 +34,12 @@ class DaskWorkers(Executor):
     @cached_property
     def _executor(self) -> Executor:
         try:
+            import dask
             from distributed import Client
 
+            # A batch of plates travels with its task, which Dask would warn of.
+            unwarned = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+            self._opened.enter_context(dask.config.set(unwarned))
             client = self._opened.enter_context(Client(self._cluster(), set_as_default=False))
         except ImportError:
             raise _refusal("install it with screen-platform[dask].") from None
@@ -75,7 +79,7 @@ class DaskWorkers(Executor):
         return jobs
 
     def _pass_on(self, outcome: Future[Any], done: Future[Any]) -> None:
-        """Tasks return their InputError, which then stops only their plate."""
+        """Tasks return their InputError, which then stops only their plates."""
         from distributed import KilledWorker
 
         if done.cancelled():

@@ -16,7 +16,7 @@ class Slurm(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     slurm: dict[str, Any]
-    """The options of dask-jobqueue's SLURMCluster for one job, which works on one plate."""
+    """The options of dask-jobqueue's SLURMCluster for one job, which takes one task at a time."""
     jobs: int = Field(default=20, ge=1)
     """The most jobs at a time."""
 
@@ -56,7 +56,7 @@ class HomeSettings(BaseModel):
     spare_warehouse: bool = True
     """Keeps a second copy of a warehouse over 256 MB, so that a run need not make one."""
     dask: Annotated[str, Field(pattern=r"^(local|(tcp|tls)://\S+)$")] | Slurm | None = None
-    """Where per-cell exports are read: `local`, a scheduler's address, or `slurm` and `jobs`."""
+    """Where the work on plates is done: `local`, a scheduler's address, or `slurm` and `jobs`."""
     review: ReviewSettings = ReviewSettings()
     """The review pages behind a proxy: `url`, `dagster_url`, `hosts` and `user_header`."""
 

@@ -17,7 +17,7 @@ from screen_platform.screen import provenance
 from screen_platform_tests.features.imaging import exports
 from screen_platform_tests.features.imaging.exports import imaging_screen, simulate_cells
 from screen_platform_tests.pipeline.served import free_port, wait_for
-from screen_platform_tests.simulated import Folder, Lab
+from screen_platform_tests.simulated import Lab
 
 TABLES = ["image_qc", "cell_cycle_fractions", "well_profiles", "phenotype_distances", "hits"]
 # The first task of this worker is half done when it is killed.
@@ -134,9 +134,8 @@ def test_a_task_that_kills_every_worker_fails_alone(tmp_path):
         assert workers.submit(abs, -3).result() == 3
 
 
-def test_an_absent_scheduler_is_named_and_holds_up_only_screens_that_need_it(local, tmp_path):
+def test_an_absent_scheduler_is_named(local, tmp_path):
     lab = Lab(tmp_path / "home", dask=f"tcp://127.0.0.1:{free_port()}")
-    lab.analyse(Folder(tmp_path / "plain"))
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
         pytest.raises(InputError, match="dask: it cannot be started or reached"),
