@@ -129,7 +129,8 @@ def _joined(
         described_by_raw = [name for name in ("role", "treatment") if name in readings.columns]
         carrying = readings.filter(pl.any_horizontal(False, pl.col(described_by_raw).is_not_null()))
         mapped = {*layout["plate"].unique(), *carrying["plate"].unique()}
-        completeness.report_unmatched(plates, mapped, maps.names, "the plate maps", findings)
+        if not mapped.issuperset(plates["plate"]):  # the maps' names are slow to list
+            completeness.report_unmatched(plates, mapped, maps.names, "the plate maps", findings)
 
     wells = fill_from(
         with_unread_wells(readings, layout),

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
+from screen_platform.analysis.groups import has_repeats
 from screen_platform.common.flags import flag
 from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem, listing
@@ -158,7 +159,7 @@ def overlay_maps(
     reject_differing_twins(rows, tables, findings)
     rows = without_rivals(rows, tables, settings, findings)
     described = rows.drop(*BOOKKEEPING, "plate", "well").columns
-    is_repeated = rows.select(pl.struct("plate", "well").is_duplicated().any()).item()
+    is_repeated = has_repeats(rows, ["plate", "well"])
     if is_repeated:
         place = ["_table", "plate", "well"]
         is_conflict = (
