@@ -10,6 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
+FEW_ROWS = 20_000
+"""So few, as there are of plates, are searched sooner than they are sorted with the wells."""
 
 
 def informative(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
@@ -65,6 +67,14 @@ def numbered(ids: NDArray[np.integer]) -> tuple[Indices, Indices]:
     return (np.cumsum(is_first) - 1)[ids], np.flatnonzero(is_first)
 
 
+def places_in_groups(ids: NDArray[np.integer]) -> Indices:
+    """How many rows before each have its id."""
+    order, places = np.argsort(ids, kind="stable"), np.empty(len(ids), np.intp)
+    sizes = np.bincount(ids)
+    places[order] = np.arange(len(ids)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return places
+
+
 def has_repeats(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
     ordered = np.sort(_hashes(frame, keys))
     return bool((ordered[1:] == ordered[:-1]).any())
@@ -72,7 +82,16 @@ def has_repeats(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
 
 def matching_rows(rows: pl.DataFrame, other: pl.DataFrame, on: Sequence[str]) -> pl.Series:
     """For each row, the index of the first in `other` with its keys, or null. Nulls match."""
-    first = first_equal(np.concatenate([_hashes(other, on), _hashes(rows, on)]))[other.height :]
+    if other.is_empty():
+        return pl.Series(dtype=pl.UInt32).clear(rows.height)
+    on = [key for key in on if rows[key].count() or other[key].count()] or on
+    known, sought = _hashes(other, on), _hashes(rows, on)
+    if other.height > FEW_ROWS:
+        first = first_equal(np.concatenate([known, sought]))[other.height :]
+    else:
+        distinct, firsts = np.unique(known, return_index=True)
+        at = np.minimum(np.searchsorted(distinct, sought), len(distinct) - 1)
+        first = np.where(distinct[at] == sought, firsts[at], other.height)
     index = pl.Series(first.astype(np.uint32))
     return index.set(pl.Series(first >= other.height), None)
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids, looked_up
+from screen_platform.analysis.groups import group_ids, has_repeats, numbered, places_in_groups
 from screen_platform.analysis.keys import CONDITION, CONTEXT, TREATMENT
 
 ALL_PAIRS_UP_TO = 6
@@ -21,30 +21,40 @@ def replicate_folds(wells: pl.DataFrame) -> pl.DataFrame:
     )
     label = pl.col("replicate")
     is_labelled = (label.drop_nulls().n_unique() > 1).over("_context")
-    ordinal = pl.format("#{}", pl.int_range(1, pl.len() + 1).over("_condition"))
     samples = samples.with_columns(
-        replicate=pl.when(is_labelled).then(label.fill_null("unlabelled")).otherwise(ordinal)
+        _is_labelled=is_labelled if samples["replicate"].count() else False
     )
-    order = (
-        samples.select("_context", "replicate")
-        .unique()
+    ordinals = pl.Series(places_in_groups(samples["_condition"].to_numpy()) + 1)
+    samples = samples.with_columns(
+        replicate=pl.when("_is_labelled").then(label.fill_null("unlabelled")),
+        _ordinal=pl.when(~pl.col("_is_labelled")).then(ordinals),
+    )
+    # Each label is spelled and sorted once, and not once per well.
+    kinds, firsts = numbered(group_ids(samples, ["_context", "replicate", "_ordinal"]).to_numpy())
+    labels = (
+        samples["_context", "replicate", "_ordinal"][firsts]
+        .with_columns(label.fill_null(pl.format("#{}", "_ordinal")))
+        .with_row_index("_kind")
         .sort(label.str.len_chars(), label)
         .with_columns(
             _order=pl.int_range(pl.len()).over("_context"), _n_replicates=pl.len().over("_context")
         )
+        .sort("_kind")
     )
-    return samples.hstack(looked_up(samples, order, ["_context", "replicate"]))
+    return samples.drop("_is_labelled", "_ordinal").with_columns(
+        labels["replicate", "_order", "_n_replicates"][kinds]
+    )
 
 
 def replicate_pairs(wells: pl.DataFrame) -> pl.DataFrame:
     """A row per condition and pair of replicates, with `fold` and `fold_2`."""
     samples = replicate_folds(wells)
-    folds = (
-        samples["_condition", "_order", "_context", "_n_replicates", "replicate", "fold"]
-        .drop_nulls("fold")
-        .group_by("_condition", "_order", maintain_order=True)
-        .agg(pl.col("replicate", "_context", "_n_replicates").first(), pl.col("fold").mean())
-    )
+    keys, described = ["_condition", "_order"], ["replicate", "_context", "_n_replicates"]
+    folds = samples[*keys, *described, "fold"].drop_nulls("fold")
+    if has_repeats(folds, keys):
+        folds = folds.group_by(keys, maintain_order=True).agg(
+            pl.col(described).first(), pl.col("fold").mean()
+        )
     order = pl.col("_order")
     last = (
         pl.when(pl.col("_n_replicates") <= ALL_PAIRS_UP_TO)
