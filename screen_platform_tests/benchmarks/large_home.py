@@ -20,7 +20,7 @@ from screen_platform_tests.benchmarks.timing import cost_of, seconds_of, typical
 from screen_platform_tests.simulated import PROGRAM, Lab
 
 N_PLATES, N_NEW_PLATES, N_ANALYSED = 250, 50, 2
-SCREEN_MEGABYTES = 20
+SCREEN_MEGABYTES = 19
 TWO_SCREENS = "where screen = 's0' and other_screen = 's1'"
 
 

@@ -1,19 +1,40 @@
-"""One screen of 1,000 plates of 1536 wells, from files to an open report."""
+"""One screen of many plates of 1536 wells, from files to an open report."""
 
+import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from screen_platform_tests.benchmarks import screens
 from screen_platform_tests.benchmarks.interfaces import opening
-from screen_platform_tests.benchmarks.timing import cost_of
+from screen_platform_tests.benchmarks.timing import Cost, cost_of
 from screen_platform_tests.simulated import PROGRAM
+
+TARGETS = {1000: "23 s", 10_000: "under 8 GB"}
+
+
+def run(parent, n_plates):
+    folder, home = (
+        screens.viability(parent / f"p{n_plates}", n_plates, 1536),
+        parent / f"{n_plates}",
+    )
+    cost = cost_of(PROGRAM, "run", folder, "--home", home)
+    print(f"Run of {n_plates:,} plates: {cost}")
+    return cost, home / f"reports/{folder.name}.html"
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plates", type=int, default=1000)
+    n_plates = parser.parse_args().plates
+    n_fewer = n_plates // 4
     with TemporaryDirectory() as parent:
-        folder, home = screens.viability(Path(parent, "large"), 1000, 1536), Path(parent, "home")
-        print(f"Run: {cost_of(PROGRAM, 'run', folder, '--home', home)} (target: under 3 GB)")
-        report = home / "reports/large.html"
+        (fewer, _), (all_of_them, report) = (run(Path(parent), n) for n in (n_fewer, n_plates))
+        for n, target in TARGETS.items():
+            share = (n - n_fewer) / (n_plates - n_fewer)
+            line = (
+                low + share * (high - low) for low, high in zip(fewer, all_of_them, strict=True)
+            )
+            print(f"  {n:,} plates, on the line through those: {Cost(*line)} (target: {target})")
         first, whole = opening(report)
         size = report.stat().st_size / 2**20
         print(f"Report of {size:.0f} MB: verdict and hits in {first:.1f} s, all in {whole:.0f} s")
