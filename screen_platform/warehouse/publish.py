@@ -1,14 +1,12 @@
 """Bring warehouse.duckdb in line with the store, on a copy, so that no client is in the way."""
 
 import shutil
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
-from duckdb import DuckDBPyConnection
 
 from screen_platform.common.files import (
     PAUSES_S,
@@ -20,8 +18,6 @@ from screen_platform.common.files import (
 )
 from screen_platform.common.problems import InputError
 from screen_platform.common.stamps import file_stamp
-from screen_platform.tables import TABLES
-from screen_platform.warehouse.catalogue import alter_warehouse, create_warehouse
 from screen_platform.warehouse.catalogue import create_tables as create_tables
 from screen_platform.warehouse.catalogue import create_views as create_views
 from screen_platform.warehouse.file_system import clone
@@ -33,18 +29,14 @@ from screen_platform.warehouse.ledger import (
     warehouse_mark,
     write_ledger,
 )
-from screen_platform.warehouse.own_models import create_own_views
-from screen_platform.warehouse.readings import READINGS
-from screen_platform.warehouse.rows import annotations_in, tables_to_write, write_rows
 from screen_platform.warehouse.spare import Spare
-from screen_platform.warehouse.sql import connect, literal
 from screen_platform.warehouse.store import ScreenStore, publishing_lock, stored_screens
+from screen_platform.warehouse.update import Files, update
 
-FILLED_APART = {READINGS, "dose_points", "well_profiles"}
-"""About half of any screen's data."""
+MEMORY_LIMIT = "512MB"
+"""Without one, DuckDB keeps all that it has written."""
 INSERTING_COST = 50
 """Inserting a byte of Parquet takes about as long as copying this many."""
-Files = dict[str, str]
 
 
 class Changes(NamedTuple):
@@ -172,83 +164,18 @@ def _start(
 
 def _build(home: Home, draft: Path, published: Ledger | None, changes: Changes) -> Ledger:
     """Returns what the draft holds, once it is on the disk and has all that the store has."""
-    ledger, changes = _start(home, draft, published, changes)
-    if not (ledger and _is_current(home, ledger, changes)):
-        own_models = models_stamp(home)
-        with connect() as database:
-            # The oldest storage format, so that any DuckDB 1.x client opens the file.
-            database.execute(
-                f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
-                f"use warehouse; set temp_directory = {literal(f'{draft}.tmp')}; "
-                # Each file is read once, so nothing is worth keeping in memory.
-                "set enable_external_file_cache = false; set write_buffer_row_group_count = 1; "
-                # It saves 3% of the disk, and adds a sixth to both writing and reading.
-                "set disabled_compression_methods = 'fsst'"
-            )
-            ledger = _update(database, ledger, changes.files)
-            if ledger.own_models != own_models:
-                ledger.model_columns, ledger.model_errors = create_own_views(
-                    database, home, _annotation_union(ledger)
-                )
-            ledger.own_models = own_models
-            database.execute("checkpoint warehouse")
-    ledger.states = changes.states
-    flush(draft)
-    return ledger
 
+    def attempt(memory_limit: str | None) -> Ledger:
+        ledger, lacks = _start(home, draft, published, changes)
+        if not (ledger and _is_current(home, ledger, lacks)):
+            ledger = update(home, draft, ledger, lacks.files, memory_limit)
+        ledger.states = lacks.states
+        flush(draft)
+        return ledger
 
-def _update(
-    database: DuckDBPyConnection, ledger: Ledger | None, files: Mapping[ScreenStore, Files]
-) -> Ledger:
-    is_new, ledger = ledger is None, ledger or Ledger()
-    before, known = _annotation_union(ledger), set(ledger.files)
-    changes = {store: tables_to_write(_record(store, files[store], ledger)) for store in files}
-    annotations = _annotation_union(ledger)
-    if is_new:
-        # Two thousand tiny statements, to which optimising and waking threads add a third.
-        database.execute("pragma disable_optimizer; set threads = 1; begin")
-        create_warehouse(database, annotations)
-        database.execute("commit; pragma enable_optimizer; reset threads")
-    elif annotations != before:
-        alter_warehouse(database, before, annotations)
-        ledger.own_models = ""
-
-    def fill(apart: bool) -> None:
-        with database.cursor() as cursor:
-            cursor.execute("use warehouse; begin")
-            for store, tables in changes.items():
-                paths = {table: store.path / file for table, file in files[store].items()}
-                for table in tables:
-                    if (table in FILLED_APART) == apart:
-                        is_new = store.screen not in known
-                        write_rows(cursor, table, store.screen, paths, is_new=is_new)
-            cursor.commit()
-
-    # An insert that keeps the order of its rows takes one core. No client sees this copy yet.
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(fill, (True, False)))
-    return ledger
-
-
-def _record(store: ScreenStore, files: Files, ledger: Ledger) -> list[str]:
-    """Enters the screen's files in the ledger, and returns the tables that differ."""
-    published = ledger.files.get(store.screen, {})
-    ledger.files[store.screen] = files
-    ledger.annotations[store.screen] = {
-        table: annotations_in(table, store.path / files[table])
-        for table, schema in TABLES.items()
-        if table in files and not schema.strict
-    }
-    if not files:
-        del ledger.files[store.screen], ledger.annotations[store.screen]
-    return [table for table in TABLES if files.get(table) != published.get(table)]
-
-
-def _annotation_union(ledger: Ledger) -> dict[str, list[str]]:
-    return {
-        table: sorted(
-            {name for of in ledger.annotations.values() for name in of.get(table, {}).values()}
-        )
-        for table, schema in TABLES.items()
-        if not schema.strict
-    }
+    try:
+        return attempt(MEMORY_LIMIT)
+    except duckdb.Error:
+        # Very wide tables need more, and the lack of it has more than one kind of error.
+        _sweep(home)
+        return attempt(None)

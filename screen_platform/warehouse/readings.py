@@ -13,14 +13,14 @@ from screen_platform.warehouse.models import load_models, view_types
 from screen_platform.warehouse.sql import identifier
 
 READINGS, WELLS, ANALYSED = "_readings", "normalised_wells", "analysed_data"
-_PASSED_ON = "stg_wells"
+PASSED_ON = "stg_wells"
 """The model through which analysed_data takes the wells' own columns."""
 
 
 @cache
 def joined_columns() -> dict[str, str]:
     """The name in the table, which no annotation can have, by the name in analysed_data."""
-    own = view_types(_PASSED_ON)
+    own = view_types(PASSED_ON)
     return {name: f"joined {name}" for name in view_types(ANALYSED) if name not in own}
 
 
@@ -35,7 +35,7 @@ def joined_rows(database: DuckDBPyConnection, sources: Mapping[str, str]) -> str
     steps = {
         **sources,
         WELLS: f'select *, row_number() over () as "well number" from ({sources[WELLS]})',
-        _PASSED_ON: models[_PASSED_ON].sql(numbered),
+        PASSED_ON: models[PASSED_ON].sql(numbered),
         ANALYSED: models[ANALYSED].sql(numbered),
     }
     columns = (f"{identifier(name)} as {identifier(to)}" for name, to in joined_columns().items())

@@ -8,20 +8,24 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 from zlib import crc32
 
 import polars as pl
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from screen_platform.common.files import replacing
+from screen_platform.common.files import draft_of, flush, put_in_place, replacing
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.warehouse.home import Home
 
 WHOLE_SCREEN = ""
 """The partition of an asset that is not partitioned by plate."""
+ROW_GROUP = 122_880
+"""DuckDB's own, so that it can write each as it is read."""
+ROW_GROUP_OF_LISTS = 2048
+"""A row group is held whole by its writer and its reader, and a profile has hundreds of values."""
 
 
 class Entry(BaseModel):
@@ -129,10 +133,11 @@ class ScreenStore:
         """As it was written."""
         if table not in state.files:
             return None
-        if (content := self._content(state.files[table])) is None:
-            message = "the file is damaged or gone. Run the screen again, which repairs it."
-            raise InputError(Problem(message, str(self.path / state.files[table])))
-        return pl.read_parquet(content)
+        with self._opened(state.files[table]) as file:
+            if file is None:
+                message = "the file is damaged or gone. Run the screen again, which repairs it."
+                raise InputError(Problem(message, str(self.path / state.files[table])))
+            return pl.read_parquet(file)
 
     def table(self, state: ScreenState, name: str, kept_as: str | None = None) -> pl.DataFrame:
         """In today's columns, whichever version stored it. One that was not stored has no rows."""
@@ -144,20 +149,27 @@ class ScreenStore:
         rows = self.read(state, kept_as or name)
         return empty(TABLES[name]) if rows is None else in_current_form(name, rows)
 
-    def is_whole(self, file: str) -> bool:
-        return self._content(file) is not None
+    def is_whole(self, name: str) -> bool:
+        with self._opened(name) as file:
+            return file is not None
 
-    def _content(self, file: str) -> bytes | None:
-        path = self.path / file
-        content = path.read_bytes() if path.exists() else b""
-        return content if file.endswith(_file_ending(content)) else None
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[BinaryIO | None]:
+        """None if it is gone, or does not match its checksum."""
+        if not (self.path / name).exists():
+            yield None
+            return
+        with (self.path / name).open("rb", buffering=0) as file:
+            yield file if name.endswith(_file_ending(file)) else None
 
     def write(self, table: str, rows: pl.DataFrame) -> str:
         """Returns the file's name, for the state."""
-        rows.write_parquet(buffer := BytesIO(), compression_level=1, statistics=False)
-        name = table + _file_ending(buffer.getbuffer())
-        with replacing(self.path / name) as draft:
-            draft.write_bytes(buffer.getbuffer())
+        with draft_of(self.path / f"{table}.parquet") as draft:
+            with draft.open("w+b", buffering=0) as file:
+                _write_parquet(rows, file)
+                name = table + _file_ending(file)
+            flush(draft)
+            put_in_place(draft, self.path / name)
         return name
 
     def delete(self) -> None:
@@ -176,8 +188,22 @@ class ScreenStore:
                     path.unlink()
 
 
-def _file_ending(content: bytes | memoryview) -> str:
-    return f"-{len(content):x}-{crc32(content):08x}.parquet"
+def _write_parquet(rows: pl.DataFrame, file: BinaryIO) -> None:
+    group = ROW_GROUP_OF_LISTS if any(dtype.is_nested() for dtype in rows.dtypes) else ROW_GROUP
+    try:
+        rows.write_parquet(file, compression_level=1, statistics=False, row_group_size=group)
+    except pl.exceptions.ComputeError as error:
+        # This is how Polars reports a full disk.
+        raise OSError(f"{file.name} could not be written ({error})") from error
+
+
+def _file_ending(file: BinaryIO) -> str:
+    """Leaves the file at its start."""
+    size = checksum = file.seek(0)
+    while block := file.read(2**20):
+        size, checksum = size + len(block), crc32(block, checksum)
+    file.seek(0)
+    return f"-{size:x}-{checksum:08x}.parquet"
 
 
 def publishing_lock(home: Home) -> FileLock:

@@ -11,6 +11,7 @@ from screen_platform.tables import TABLES
 from screen_platform.tables.columns import annotation_columns
 from screen_platform.warehouse.annotations import as_published
 from screen_platform.warehouse.models import load_models
+from screen_platform.warehouse.readings import ANALYSED, PASSED_ON, joined_columns
 from screen_platform.warehouse.sql import Stream, connect, identifier
 
 MOST_ROWS = 100_000
@@ -38,6 +39,9 @@ def run_models(
         for name in models:
             view = database.sql(f"from {name}")
             column = next((c for c in preferred if c in view.columns), view.columns[0])
+            if name == ANALYSED and column not in joined_columns():
+                # It has the same rows, and needs no join.
+                view = database.sql(f"from {PASSED_ON}")
             first = pl.DataFrame(view.select(identifier(column)).limit(MOST_ROWS)).to_series()
             previews[name] = ModelPreview(
                 len(first) if len(first) < MOST_ROWS else len(view), first

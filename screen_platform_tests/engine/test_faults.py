@@ -1,6 +1,5 @@
 """A home must survive what happens to disks, files and people."""
 
-import errno
 import shutil
 import sqlite3
 import time
@@ -107,15 +106,15 @@ def test_a_damaged_state_file_loses_no_history(lab, folder):
 
 
 def test_a_full_disk_leaves_all_as_it_was_and_the_next_run_finishes(lab, folder, monkeypatch):
-    def fill_up(path, content):
-        path.write_text("half")
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def fill_up(path, mode="r", *rest, opening=Path.open, **options):
+        is_table = path.suffix == ".parquet" and "w" in mode
+        return opening(Path("/dev/full") if is_table else path, mode, *rest, **options)
 
     lab.analyse(folder)
     before = lab.sql(EVERYTHING)
     folder.add_plate("P4")
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Path, "write_bytes", fill_up)
+        patch.setattr(Path, "open", fill_up)
         lab.analyse(folder)
     assert lab.sql(EVERYTHING) == before
     lab.analyse(folder)

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from screen_platform.warehouse import publish as publishing
 from screen_platform.warehouse import rows
 from screen_platform.warehouse.annotations import as_published
 from screen_platform.warehouse.publish import prepare, publish
@@ -120,4 +121,11 @@ def test_a_new_home_is_prepared_unseen_and_then_filled(pilot, tmp_path):
     shutil.move(away, pilot.store.path)
     publish(pilot.home)
     assert_is_published(pilot)
+    assert list(pilot.home.root.glob("*.duckdb*")) == [pilot.home.warehouse]
+
+
+def test_what_does_not_fit_the_memory_limit_is_published_without_it(pilot, monkeypatch):
+    monkeypatch.setattr(publishing, "MEMORY_LIMIT", "1MB")
+    pilot.publish_version(4)
+    assert pilot.published_version() == 4
     assert list(pilot.home.root.glob("*.duckdb*")) == [pilot.home.warehouse]
