@@ -14,6 +14,10 @@ from screen_platform.common.problems import InputError, Problem, counted
 SEPARATORS = "\t;,"
 GAP = "\x1f"
 """It counts as white space, so an empty row strips to nothing."""
+CODE_FENCE = "```"
+"""It ends a table that was copied from a chat or a README."""
+SUMMARY = re.compile(rf"(?i) *((grand )?totals?|sum|summe|gesamt|mean|average):? *{GAP}")
+"""The start of a row of totals."""
 HEADER_SEARCH_ROWS = 100
 SAMPLE_CHARACTERS = 2**20
 
@@ -104,6 +108,8 @@ def data_rows(
     records: list[str], lines: Sequence[int], headers: Sequence[str] = ()
 ) -> tuple[list[str], Sequence[int]]:
     """Empty rows go, and so do headers repeated where files were pasted together."""
+    if CODE_FENCE in map(str.strip, records[-2:]):
+        headers = [*headers, CODE_FENCE]
     if all(map(str.strip, records)) and not any(header in records for header in headers):
         return records, lines
     kept = [i for i, record in enumerate(records) if record.strip() and record not in headers]

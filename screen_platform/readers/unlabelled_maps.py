@@ -61,10 +61,16 @@ def _in_place(sheet: Sheet) -> Grid | None:
         fits = len(widths) == 1 and (len(rows), *widths) in SHAPES
     else:
         fits = len(rows) >= FEWEST_ROWS and FEWEST_COLUMNS <= max(widths) <= MAX_COLUMNS
-    has_title = sum(map(bool, next(row.cells for row in rows if any(row.cells)))) <= 2
-    if not fits or has_title or rows[-1].line > MAX_ROWS:
+    if not fits or _has_title(rows) or rows[-1].line > MAX_ROWS:
         return None
     return _grid(rows, 0, max(widths), [row.line for row in rows], [])
+
+
+def _has_title(rows: list[Row]) -> bool:
+    """It would shift every well. Merged over the grid, it is a word or two that do not recur."""
+    top, *rest = (list(filter(None, row.cells)) for row in rows if any(row.cells))
+    is_apart = len(set(top)) <= 2 and all(set(top).isdisjoint(row) for row in rest)
+    return len(top) <= 2 or (is_apart and any(len(set(row)) > 2 for row in rest))
 
 
 def _grid(rows: list[Row], left: int, width: int, numbers: list[int], above: list[Row]) -> Grid:

@@ -78,8 +78,6 @@ def test_each_report_gives_the_doses_of_the_design(tmp_path):
 @pytest.mark.parametrize("plate", ["P1", "Plate 1"])
 def test_a_protocol_and_its_reports_count_once(tmp_path, plate):
     folder = Folder(tmp_path / "pilot", plates=[plate])
-    (folder.path / "plate_maps/map.csv").unlink()
-    folder.configure(controls={})
     for name, text in {
         "run.tdd": writers.d300(DESIGN),
         "run 2026-01-05 0915.DATA.xml": REPORT,

@@ -4,7 +4,7 @@ import pytest
 
 from screen_platform import InputError, analyse
 from screen_platform_tests.readers.files import read, save, save_workbook
-from screen_platform_tests.simulated import CONTROLS, HITS, WELLS, Folder
+from screen_platform_tests.simulated import CONTROLS, HITS, WELLS, Folder, map_text
 
 NAMES = [[CONTROLS.get(w, f"drug {w}") for w in WELLS[at : at + 12]] for at in range(0, 96, 12)]
 INNER = [row[1:11] for row in NAMES[1:7]]
@@ -57,3 +57,25 @@ def test_rows_that_are_images_are_averaged_and_rows_that_are_cells_are_counted(t
         save(tmp_path / name / "raw/P1.csv", [header, *rows])
         found = analyse(tmp_path / name, settings={})["raw_plates"]
         assert found["value"].to_list()[:2] == expected
+
+
+def test_cells_under_a_row_of_units(tmp_path):
+    rows = [["B02", 1, "Nutlin", 250, 80 + cell] for cell in range(15)]
+    header = [["well", "field", "drug", "dose", "area"], ["", "", "", "nM", "µm²"]]
+    save(tmp_path / "raw/P1.csv", [*header, *rows])
+    wells = analyse(tmp_path, settings={}).screen.frames["wells"]
+    assert wells["value", "dose", "dose_unit"].rows() == [(15, 0.25, "uM")]
+
+
+@pytest.mark.parametrize("typed", ["DMSO.", "ＤＭＳＯ"])  # noqa: RUF001
+def test_a_control_is_known_however_it_was_typed(tmp_path, typed):
+    folder = Folder(tmp_path / "pilot", plates=["P1"])
+    folder.write("plate_maps/map.csv", map_text(A01=typed))
+    assert analyse(folder.path)["plate_qc"]["n_negative"].to_list() == [8]
+
+
+@pytest.mark.parametrize("end", ["Total,11,130", "```"])
+def test_what_ends_a_table_of_responses_is_no_treatment(tmp_path, end):
+    (tmp_path / "r.csv").write_text(f"drug,dose,viability\nNutlin,1,90\nNutlin,10,40\n{end}\n")
+    rows = analyse(tmp_path, settings={"responses": "r.csv"}).screen.frames["response_rows"]
+    assert rows["treatment"].to_list() == ["Nutlin"] * 2

@@ -28,6 +28,7 @@ from screen_platform.readers.text_tables import (
     fit_to_header,
     unquoted,
 )
+from screen_platform.readers.unit_rows import units_in, with_unit
 
 CHUNK_CHARACTERS = 8 * 2**20
 HEADER_CHARACTERS = 2**15
@@ -101,8 +102,12 @@ class TextTable:
             return False
         self._header = records[index]
         self._lines_above = list(rows)[index] + self._header.count("\n")
+        headers = cells_of(self._header)
+        if (units := units_in(records[index + 1 :])) is not None:
+            self._lines_above = list(rows)[index + 1]
+            headers = [with_unit(header, units.get(at)) for at, header in enumerate(headers)]
         # A plate may be thousands of files with the same thousands of headers.
-        self.headers = _distinct([*map(sys.intern, cells_of(self._header))])
+        self.headers = _distinct([*map(sys.intern, headers)])
         self.details = read_details(records[:index])
         return True
 

@@ -240,7 +240,10 @@ def _choose_reference(wells: pl.DataFrame, controls: Controls, findings: Finding
     )
     if len(group_ids(candidates, TREATMENT).unique()) < 2:
         return wells
-    candidates = candidates.unique(maintain_order=True)
+    # A dispenser gives its solvent the dose 0, and a map beside it may give none.
+    candidates = candidates.with_columns(
+        pl.when(pl.col("dose") != 0).then(pl.col("dose", "dose_unit"))
+    ).unique(maintain_order=True)
     several = (
         candidates.filter(pl.len().over(group) > 1)
         .group_by("plate", maintain_order=True)

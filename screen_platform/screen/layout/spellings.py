@@ -1,4 +1,4 @@
-"""Names that differ only in letter case or spacing are one name."""
+"""Names that differ only in letter case, spacing, width or a closing full stop are one name."""
 
 from collections.abc import Collection, Sequence
 
@@ -13,7 +13,7 @@ from screen_platform.screen.layout.exclusion import included
 
 def name_key(name: pl.Expr) -> pl.Expr:
     """Equal for spellings of one name. A space between digits counts: `1 23` is not `12 3`."""
-    spaced = name.str.to_lowercase().str.replace_all("μ", "µ", literal=True)
+    spaced = name.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
     return spaced.str.replace_all(r"(\d)\s+(\d)", "${1}\0${2}").str.replace_all(r"\s", "")
 
 

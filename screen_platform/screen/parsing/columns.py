@@ -12,12 +12,12 @@ from screen_platform.readers.grids import as_block, read_grids
 from screen_platform.readers.long_tables import read_headerless, read_long_table
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Sheet, read_sheets
-from screen_platform.readers.text_tables import GAP, filled_cells
+from screen_platform.readers.text_tables import GAP, SUMMARY, filled_cells
+from screen_platform.readers.unit_rows import without_unit_row
 from screen_platform.readers.unlabelled_maps import find_unlabelled_maps
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.layout.spellings import is_same_value
 from screen_platform.screen.parsing.names import FIELD, FIELD_SPELLINGS, OUR_COLUMNS, OUR_NAME_FOR
-from screen_platform.screen.parsing.unit_rows import without_unit_row
 from screen_platform.screen.parsing.usual_names import (
     BARE_UNIT,
     Meaning,
@@ -104,7 +104,7 @@ def read_tables(
     for sheet in sheets or read_sheets(file.path, file.name, file.source.sheet):
         block = read_long_table(sheet, is_header) if file.source.header else read_headerless(sheet)
         if block and (file.source.header or is_header(block.headers)):
-            tables.append(named_table(block, file, settings))
+            tables.append(named_table(_without_totals(block, file, report), file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
             tables += [_grid_table(file, grid) for grid in grids]
         else:
@@ -119,6 +119,15 @@ def read_tables(
     for sheet in unread:
         report(Problem(f"not read: {_no_header(sheet, needs)}", sheet.file, severity="warning"))
     return tables
+
+
+def _without_totals(block: Block, file: InputFile, report: Callable[[Problem], None]) -> Block:
+    """In other tables such a row has no well, and is reported for that."""
+    if file.kind != "responses" or not block.records or not SUMMARY.match(block.records[-1]):
+        return block
+    message = "the last row sums up the others, and is left out. If it is a treatment, move it up."
+    report(Problem(message, block.sheet.file, block.lines[-1], severity="warning"))
+    return replace(block, records=block.records[:-1], lines=block.lines[:-1])
 
 
 def _grid_table(file: InputFile, block: Block) -> Table:

@@ -1,6 +1,5 @@
 """A table with a column for each of thousands of things, as headers and a block of cells."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,7 @@ from screen_platform.readers.sheets import Sheet, read_sheets
 from screen_platform.readers.text_tables import (
     GAP,
     HEADER_SEARCH_ROWS,
+    SUMMARY,
     cells_of,
     data_rows,
     filled_cells,
@@ -28,7 +28,6 @@ from screen_platform.settings import Settings
 
 NO_NUMBER = ["NA", "N/A", "n/a", "na", "NaN", "nan", "#N/A", "NULL", "null", "None", "-", "–", "."]
 """What programs write for a missing number."""
-SUMMARY = re.compile(rf"(?i) *((grand )?totals?|sum|summe|gesamt|mean|average):? *{GAP}")
 NUMBER_LIKE = r"^[+\-−]?[\d.,\s'’]*\d[.,]?([eE][+-]?\d+)?$"
 
 
