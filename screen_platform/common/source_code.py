@@ -7,14 +7,11 @@ import hashlib
 import os
 import platform
 import re
-import site
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import filter as matching
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-
-from screen_platform.common.stamps import file_stamp
 
 PACKAGE = Path(__file__).parents[1]
 SQL_MODELS = PACKAGE.parent / "dbt_like_sql"
@@ -108,7 +105,7 @@ class SourceCode:
         return next((p for p in (f"{stem}.py", f"{stem}/__init__.py") if p in self.files), None)
 
 
-def _installed_files() -> Iterator[tuple[str, str]]:
+def installed_files() -> Iterator[tuple[str, str]]:
     """Each as `SourceCode` names it, and its place on the disk."""
     for top in (PACKAGE, SQL_MODELS):
         for folder, folders, names in os.walk(top):
@@ -119,13 +116,7 @@ def _installed_files() -> Iterator[tuple[str, str]]:
 
 @cache
 def installed_code() -> SourceCode:
-    return SourceCode({name: Path(file).read_bytes() for name, file in sorted(_installed_files())})
-
-
-def software_stamp() -> list[str | None]:
-    """Changes when a file of ours is edited, or any package is installed or removed."""
-    paths = [*(file for _, file in sorted(_installed_files())), *site.getsitepackages()]
-    return [file_stamp(Path(path)) for path in paths]
+    return SourceCode({name: Path(file).read_bytes() for name, file in sorted(installed_files())})
 
 
 @cache

@@ -31,8 +31,13 @@ def contents_by_plate(rows: pl.DataFrame) -> dict[str, str]:
     """A hash of each plate's rows. Rows without a plate count as one more, and in their order."""
     if "plate" not in rows.columns:
         rows = rows.with_row_index("_row").with_columns(plate=pl.lit(None, pl.String))
+    # Hashing lists takes twice their memory.
+    has_lists = rows.height and pl.List in rows.dtypes
+    of_rows = pl.concat(
+        part.hash_rows() for part in (rows.iter_slices(1024) if has_lists else [rows])
+    )
     hashes = pl.DataFrame(
-        {"plate": rows["plate"].fill_null(WHOLE_SCREEN), "hash": rows.hash_rows() // 2**24}
+        {"plate": rows["plate"].fill_null(WHOLE_SCREEN), "hash": of_rows // 2**24}
     )
     columns = digest(rows.columns)
     sums = hashes.group_by("plate", maintain_order=True).agg(pl.col("hash").sum())

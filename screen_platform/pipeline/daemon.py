@@ -43,6 +43,6 @@ class PromptQueue(QueuedRunCoordinatorDaemon):
 
 
 if __name__ == "__main__":
-    controller.QueuedRunCoordinatorDaemon = PromptQueue  # type: ignore[misc]
+    controller.QueuedRunCoordinatorDaemon = PromptQueue  # type: ignore[misc, assignment]
     sensor.MIN_INTERVAL_LOOP_TIME = SENSOR_LOOP_S
     cli.main()

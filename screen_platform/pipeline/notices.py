@@ -1,5 +1,6 @@
 """What a sensor tells the UI between runs: changed files, built models, and faults in the home."""
 
+from collections.abc import Collection
 from typing import Any
 
 import dagster as dg
@@ -14,7 +15,7 @@ from screen_platform.settings.file import FILE_NAME
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import models_stamp
 from screen_platform.warehouse.publish import publish
-from screen_platform.warehouse.store import ScreenStore, known_screens
+from screen_platform.warehouse.store import ScreenStore
 from screen_platform.warehouse.waiting import retry_waiting
 
 READING = [dg.DagsterRunStatus.STARTED]
@@ -44,13 +45,13 @@ class Notices:
             marks.mark_stored(self._instance, store, of_screen)
         self.cursor["marked"][store.screen] = stamp
 
-    def faults(self, *, has_screens: bool) -> list[str]:
+    def faults(self, screens: Collection[str]) -> list[str]:
         """Returns a message for each folder that is not a screen, and each file that waits."""
         waiting = retry_waiting(self._home)
-        if has_screens:
+        if screens:
             self._publish()
         self._broken_files()
-        return [*map(str, waiting), *self._stray_folders()]
+        return [*map(str, waiting), *self._stray_folders(screens)]
 
     def _specs(self) -> list[dg.AssetSpec]:
         repository = self._context.repository_def
@@ -80,9 +81,8 @@ class Notices:
             if not history.was_reported(self._instance, "broken_file", fault):
                 history.report_fault(self._instance, "broken_file", fault, [(asset, None)])
 
-    def _stray_folders(self) -> list[str]:
+    def _stray_folders(self, known: Collection[str]) -> list[str]:
         """One that is being copied gets until the next tick without a change to its listing."""
-        known = {store.screen for store in known_screens(self._home)}
         messages, self.cursor["strays"] = [], {}
         for folder in sorted(self._home.screens.glob("[!._]*")):
             if folder.name in known or folder.is_file():

@@ -41,7 +41,7 @@ def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     cursor, settings = json.loads(context.cursor or "{}"), home_settings(home.root)
     notices = Notices(context, home, cursor.get("notices", {}))
     behind, plates, requests = {}, {}, []
-    for store in known_screens(home):
+    for store in (stores := known_screens(home)):
         try:
             plates[store.screen], stamp = last_seen(store).plates, pending_stamp(store)
         except (InputError, OSError) as error:
@@ -69,7 +69,7 @@ def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
 
     if (partitioned := digest(plates)) != cursor.get("partitioned"):
         partitions.register(context.instance, plates, forget_others=True)
-    strays = notices.faults(has_screens=bool(plates))
+    strays = notices.faults({store.screen for store in stores})
     cursor = {"behind": behind, "partitioned": partitioned, "notices": notices.cursor}
     idle = None if requests else " ".join([f"Watching {counted(len(plates), 'screen')}.", *strays])
     return dg.SensorResult(run_requests=requests, skip_reason=idle, cursor=json.dumps(cursor))
@@ -91,7 +91,7 @@ def _show_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         with suppress(InputError, OSError):
             if stamp := pending_stamp(store):
                 notices.files_changed(store, stamp)
-    strays = notices.faults(has_screens=bool(stores))
+    strays = notices.faults({store.screen for store in stores})
     message = " ".join(["watch_screens is stopped, so no screen is run.", *strays])
     return dg.SensorResult(skip_reason=message, cursor=json.dumps(notices.cursor))
 

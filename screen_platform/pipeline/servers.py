@@ -37,7 +37,7 @@ def dagster_servers(home: Home, host: str, port: int) -> Iterator[list[Child]]:
 
         python = [sys.executable, "-m"]
         code = [*python, "dagster", "code-server", "start", "--socket", str(socket)]
-        code += ["--module-name", "screen_platform.pipeline.code_server"]
+        code += ["--module-name", "screen_platform.served_definitions"]
         code += ["--location-name", LOCATION]
         quiet = ["--log-level", "warning"]
         shared = ["--workspace", str(workspace)]

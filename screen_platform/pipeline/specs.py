@@ -12,8 +12,8 @@ from screen_platform.engine.run_records import RECORD_TABLES
 from screen_platform.pipeline.partitions import plates, screens
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import sql_types
+from screen_platform.warehouse.catalogue import create_tables
 from screen_platform.warehouse.models import Model, column_types, load_models
-from screen_platform.warehouse.publish import create_tables
 from screen_platform.warehouse.sql import connect, identifier
 
 PLATE_ASSETS = [name for name, result in RESULTS.items() if result.grain == "plate"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import site
 import time
 from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import Executor
@@ -13,7 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from screen_platform.common.problems import InputError
-from screen_platform.common.source_code import installed_code, library_versions, paths_of
+from screen_platform.common.source_code import (
+    installed_code,
+    installed_files,
+    library_versions,
+    paths_of,
+)
 from screen_platform.common.stamps import changed_at, file_stamp
 from screen_platform.readers.instruments.plugins import plugin_files
 from screen_platform.screen.arrivals import held_open
@@ -46,6 +52,12 @@ def _plugins() -> list[bytes]:
 def software() -> str:
     """All of it. A change calls for a run, which then finds what it touches."""
     return digest(code_version(), library_versions())
+
+
+def software_stamp() -> list[str | None]:
+    """Changes when a file of ours or a plug-in is edited, or a package is installed or removed."""
+    ours = sorted(file for _, file in installed_files())
+    return [file_stamp(Path(path)) for path in (*ours, *plugin_files(), *site.getsitepackages())]
 
 
 def code_behind(modules: Iterable[str], setting_keys: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""The definitions as `serve` loads them: its runs are forked from a process that is warm already.
+"""Let the code server fork its runs from a process that is warm already.
 
 Dagster would start a new interpreter for each. A reload replaces the code server's process, and
 the fork server with it. This is built on Dagster's private API.
@@ -10,13 +10,10 @@ from multiprocessing.context import BaseContext
 
 from dagster._grpc.server import DagsterApiServer
 
-from screen_platform.common.source_code import software_stamp
-from screen_platform.definitions import defs
-
-__all__ = ["defs"]
+from screen_platform.screen.provenance import software_stamp
 
 
-def _fork_runs() -> None:
+def fork_runs() -> None:
     loaded = software_stamp()
     forkserver.set_forkserver_preload(["screen_platform.pipeline.warm"])
     forkserver.ensure_running()
@@ -26,8 +23,3 @@ def _fork_runs() -> None:
         return multiprocessing.get_context("forkserver" if software_stamp() == loaded else "spawn")
 
     DagsterApiServer._mp_ctx = property(context, lambda *_: None)  # type: ignore[assignment]
-
-
-# Each run imports this module too.
-if multiprocessing.parent_process() is None:
-    _fork_runs()
