@@ -1,7 +1,7 @@
 """Bring warehouse.duckdb in line with the store, on a copy, so that no client is in the way."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +49,8 @@ class Changes(NamedTuple):
     n_bytes: int
     damaged: set[str]
     """Screens with a damaged file. Each stays as it was, until its next run repairs it."""
+    coming: Mapping[str, Files]
+    """What was taken in place of these screens' committed files."""
 
 
 def publish(home: Home, pauses: Sequence[float] = PAUSES_S) -> Ledger:
@@ -84,26 +86,27 @@ def publish(home: Home, pauses: Sequence[float] = PAUSES_S) -> Ledger:
             if published and is_held:
                 spare.note(published, was_published=True)
             elif not published and len(ledger.files) > 1 and spare.is_worth_keeping():
-                _prepare(home)
+                _prepare(home, {})
         return ledger
 
 
-def prepare(home: Home) -> None:
-    """Does ahead of `publish` what needs no new result. Call it in a thread, as a run starts.
+def prepare(home: Home, coming: Mapping[str, Files] = {}) -> None:
+    """Does some of the work of `publish` ahead of it, unseen. Call it in a thread of a run.
 
-    That is a new home's tables and views, or the copying or catching up of a large warehouse.
-    Whatever fails here is left for `publish`, which reports it.
+    That is a new home's tables and views, the copying or catching up of a large warehouse, and
+    the rows of screens whose `coming` files are written but not committed. Should they never be,
+    `publish` takes those rows out again. Whatever fails here is left for it to report.
     """
     with suppress(OSError, InputError, duckdb.Error), publishing_lock(home):
         _sweep(home)
-        if not home.warehouse.exists() or Spare(home).is_large():
-            _prepare(home)
+        if coming or not home.warehouse.exists() or Spare(home).is_large():
+            _prepare(home, coming)
 
 
-def _prepare(home: Home) -> None:
+def _prepare(home: Home, coming: Mapping[str, Files]) -> None:
     published = read_ledger(home)
     with draft_of(home.warehouse) as draft:
-        ledger = _build(home, draft, published, _changes(home, published or Ledger()))
+        ledger = _build(home, draft, published, _changes(home, published or Ledger(), coming))
         Spare(home).keep(draft, ledger)
 
 
@@ -124,23 +127,24 @@ def _is_current(home: Home, ledger: Ledger, changes: Changes) -> bool:
     return not changes.files and ledger.own_models == models_stamp(home)
 
 
-def _changes(home: Home, ledger: Ledger) -> Changes:
+def _changes(home: Home, ledger: Ledger, coming: Mapping[str, Files] = {}) -> Changes:
     stores = {store.screen: store for store in stored_screens(home)}
     files = {ScreenStore(home, screen): Files() for screen in ledger.files.keys() - stores.keys()}
     stamps, n_bytes, damaged = {}, 0, set()
     for screen, store in stores.items():
-        stamp = str(file_stamp(store.path / "state.json"))
-        if ledger.states.get(screen) != stamp and (state := store.state()):
-            published = ledger.files.get(screen, {})
-            new = set(state.files.values()) - set(published.values())
+        stamp, wanted = str(file_stamp(store.path / "state.json")), coming.get(screen)
+        if wanted is None and ledger.states.get(screen) != stamp and (state := store.state()):
+            wanted = state.files
+        if wanted is not None and wanted != (published := ledger.files.get(screen, {})):
+            new = set(wanted.values()) - set(published.values())
             if not all(map(store.is_whole, new)):
                 damaged.add(screen)
                 continue
-            if state.files != published:
-                files[store] = state.files
-                n_bytes += sum((store.path / file).stat().st_size for file in new)
-        stamps[screen] = stamp
-    return Changes(files, stamps, n_bytes, damaged)
+            files[store] = wanted
+            n_bytes += sum((store.path / file).stat().st_size for file in new)
+        if screen not in coming:
+            stamps[screen] = stamp
+    return Changes(files, stamps, n_bytes, damaged, coming)
 
 
 def _start(
@@ -150,7 +154,7 @@ def _start(
     spare = Spare(home)
     # Whoever deletes the warehouse wants it made anew.
     if (record := spare.usable()) and (published or not record.was_published):
-        lacks = _changes(home, record.ledger)
+        lacks = _changes(home, record.ledger, changes.coming)
         copying = home.warehouse.stat().st_size if published else 0
         # A damaged screen would stay as the spare has it, and so could go back in time.
         if not lacks.damaged and (lacks.n_bytes - changes.n_bytes) * INSERTING_COST <= copying:

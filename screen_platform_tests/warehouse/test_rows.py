@@ -129,3 +129,20 @@ def test_what_does_not_fit_the_memory_limit_is_published_without_it(pilot, monke
     pilot.publish_version(4)
     assert pilot.published_version() == 4
     assert list(pilot.home.root.glob("*.duckdb*")) == [pilot.home.warehouse]
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_rows_that_were_prepared_are_published_only_once_committed(pilot, is_committed):
+    publish(pilot.home)
+    hits = pilot.table("hits").with_columns(
+        n_replicates=pl.col("n_replicates") + 1, own=pl.lit("x")
+    )
+    files = pilot.store.state().files | {"hits": pilot.store.write("hits", hits)}
+    prepare(pilot.home, {"pilot": files})
+    assert pilot.published_version() == 3
+    if is_committed:
+        pilot.commit(hits=hits)
+    pilot.copy_as("other")
+    publish(pilot.home)
+    assert pilot.published_version() == 3 + is_committed
+    assert_is_published(pilot)
