@@ -1,5 +1,6 @@
 """Plate grids: column numbers across the top, row letters down the side."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -16,6 +17,8 @@ COLUMN_NUMBERS = {
     for spelling in (f"{number}", f"{number:02}", f"{number}.0")
 }
 CORNER_FILLERS = {"", "<>", "row", "rows", "well", "wells", "row/col", "row/column", "-"}
+WAVELENGTH = rf"{GAP}[2-9]\d\d"
+"""The same after every row, it is the rows' label."""
 ROWS_FOR_COLUMNS = {columns: rows for rows, columns in PLATE_SHAPES.values()}
 
 
@@ -169,6 +172,12 @@ def as_block(sheet: Sheet, grid: Grid) -> Block:
         line: "".join(GAP + cell for cell in cells[grid.end :] if cell.isdigit())
         for line, cells in grid.rows
     }
+    if (
+        len(surplus) > 2
+        and len(set(surplus.values())) == 1
+        and re.fullmatch(WAVELENGTH, surplus[lines[0]])
+    ):
+        surplus = dict.fromkeys(surplus, "")
     return Block(
         sheet,
         headers=["well", "value"],

@@ -79,3 +79,10 @@ def test_what_ends_a_table_of_responses_is_no_treatment(tmp_path, end):
     (tmp_path / "r.csv").write_text(f"drug,dose,viability\nNutlin,1,90\nNutlin,10,40\n{end}\n")
     rows = analyse(tmp_path, settings={"responses": "r.csv"}).screen.frames["response_rows"]
     assert rows["treatment"].to_list() == ["Nutlin"] * 2
+
+
+def test_a_wavelength_after_each_row_of_a_grid_is_no_well(tmp_path):
+    rows = [["", *range(1, 13)], *([letter, *[0.5] * 12, 405] for letter in "ABCDEFGH")]
+    _, readings, problems = read(save(tmp_path / "P1.csv", rows))
+    assert readings["value"].to_list() == [0.5] * 96
+    assert not [problem for problem in problems if problem.severity == "error"]

@@ -205,7 +205,7 @@ def _tell(proposed: ProposedSettings, screen: Screen | None) -> int:
     written = listing([FILE_NAME, *proposed.tables])
     console.print(plain(f"Wrote {written} in {proposed.folder}."), style="bold")
     for finding in proposed.findings:
-        console.print(plain(f"  {finding}"))
+        console.print(plain(f"  {' '.join(finding.split())}"))
     if screen and (wells := described_wells(screen)) is not None:
         console.print(layout_picture(wells))
     if proposed.questions:

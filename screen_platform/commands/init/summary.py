@@ -68,9 +68,12 @@ def _plates(screen: Screen, wells: pl.DataFrame | None) -> str:
 
 def _contents(samples: pl.DataFrame) -> Iterator[str]:
     names = samples["treatment"].drop_nulls().unique(maintain_order=True)
+    if names.is_empty():
+        yield "No samples."
+        return
     if names.str.contains(UNNAMED).all():
         n_genes = samples["gene"].drop_nulls().n_unique() if "gene" in samples.columns else 0
-        known = f"for {counted(n_genes, 'gene')}" if n_genes else "known only by their wells"
+        known = f"for {counted(n_genes, 'gene')}" if n_genes else "without names"
         yield f"{counted(len(names), 'sample')}, {known}."
         return
     doses = samples.filter(pl.col("dose") > 0).group_by("treatment").agg(pl.col("dose").n_unique())
