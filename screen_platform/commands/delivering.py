@@ -145,9 +145,9 @@ def pick(
 
     Exits with 1 if some picks could not be filled.
     """
-    from screen_platform.commands.pick import pick_hits, typed_columns, typed_doses
+    from screen_platform.commands.pick import pick_hits, typed_columns
     from screen_platform.delivery.picking.order import Dosing, PickChoice, Plating
-    from screen_platform.delivery.quantities import typed_dose
+    from screen_platform.delivery.quantities import typed_dose, typed_doses
 
     choice = PickChoice(
         add or (),

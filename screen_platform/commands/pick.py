@@ -1,6 +1,5 @@
 """`pick`: turn hits into an Echo cherry-pick list and a follow-up screen."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +8,11 @@ from screen_platform.commands.console import console, plain, print_problems
 from screen_platform.commands.lookup import find_screen
 from screen_platform.common.problems import InputError, Problem, counted, listing
 from screen_platform.delivery.folders import refuse_among_inputs
-from screen_platform.delivery.picking.choice import TABLES, choose, left_by_triage
+from screen_platform.delivery.picking.choice import TABLES, left_by_triage
 from screen_platform.delivery.picking.files import steps, write_follow_up
-from screen_platform.delivery.picking.follow_up import FollowUp, follow_up
+from screen_platform.delivery.picking.follow_up import FollowUp, plan_follow_up
 from screen_platform.delivery.picking.order import Dosing, PickChoice, Plating
-from screen_platform.delivery.quantities import Dose, typed_dose
+from screen_platform.delivery.quantities import Dose
 from screen_platform.delivery.stored import current_screen
 from screen_platform.screen.files.paths import SUFFIXES, InputFile
 from screen_platform.screen.findings import Findings
@@ -40,15 +39,9 @@ def pick_hits(
     out = out or Path(f"{store.screen}_follow_up")
     refuse_among_inputs(out, store.folder(), results.settings)
     choice = replace(choice, add=list(_names(choice.add)), remove=list(_names(choice.remove)))
-    usual = results.settings.dispensing
-    dosing = replace(
-        dosing,
-        stock=dosing.stock
-        or (typed_dose(usual.stock, "dispensing.stock") if usual.stock else None),
-        assay_volume_ul=dosing.assay_volume_ul or usual.assay_volume_ul,
+    plan = plan_follow_up(
+        results, out.resolve().name, (choice, dosing, plating), is_stamped=is_stamped
     )
-    picks = choose(results, choice, is_stamped=is_stamped)
-    plan = follow_up(results, out.resolve().name, picks, (choice, dosing, plating))
     write_follow_up(plan, out)
     _summarise(plan, out, order[1].stock)
     if left := left_by_triage(results, choice):
@@ -72,18 +65,6 @@ def _names(typed: Sequence[str]) -> Iterator[str]:
             if name := row.get("treatment") or row.get("gene"):
                 yield name
         print_problems(findings.problems)
-
-
-def typed_doses(text: str | None) -> list[Dose]:
-    """Such as `10,3,1 uM`, where a number without a unit takes the next one's."""
-    doses, unit = [], ""
-    for part in reversed(re.split(r"[,;]", text) if text else []):
-        typed_dose(part, "--doses")
-        unit = re.sub(r"^[\d.\s]*([eE][+-]?\d+)?", "", part) or unit
-        doses.append(typed_dose(part if part.endswith(unit) else f"{part} {unit}", "--doses"))
-        if not doses[-1].amount:
-            raise InputError(Problem("--doses: 0 is no dose. Write decimals with a point: 0.3."))
-    return doses[::-1]
 
 
 def typed_columns(text: str | None) -> list[int]:

@@ -11,10 +11,10 @@ from PIL.Image import Image
 
 from screen_platform.analysis.plates.findings import VERDICTS
 from screen_platform.common.problems import Problem, listing
+from screen_platform.common.run_names import screen_key
 from screen_platform.engine import RESULTS
 from screen_platform.engine.transaction import Transaction
 from screen_platform.pipeline import marks, pictures
-from screen_platform.pipeline.partitions import screen_key
 from screen_platform.pipeline.specs import DELIVERABLES, WATCHED
 from screen_platform.screen.provenance import digest
 from screen_platform.tables import TABLES
@@ -95,7 +95,8 @@ class AssetSummary:
         if asset in DELIVERABLES:
             name = self._transaction.store.home.deliverables(self._screen)[asset].name
             # Relative, so that it holds under any host name, and wherever the home is moved.
-            return metadata | {"open": dg.MetadataValue.url(f"/reports/{quote(name, safe='')}")}
+            link = dg.MetadataValue.url(f"/reports/{quote(name, safe='')}")
+            return metadata | {"open": link} | self._review_link()
         if asset in load_models() and load_models()[asset].is_across_screens:
             return {"status": "a view across screens, which now takes in this one"}
         metadata |= self._summary(asset, plate)
@@ -105,6 +106,7 @@ class AssetSummary:
         return metadata
 
     def _summary(self, asset: str, plate: str) -> dict[str, Any]:
+        listed: dict[str, Any]
         if asset == "plate_qc" and plate in self._verdicts:
             verdict, reasons = self._verdicts[plate]
             if verdict == "pass":
@@ -112,20 +114,27 @@ class AssetSummary:
             page = (
                 f"/assets/plate_status?view=partitions&partition={quote(screen_key(self._screen))}"
             )
-            return {"verdict": verdict, "reasons": reasons, "list": dg.MetadataValue.url(page)}
+            listed = {"verdict": verdict, "reasons": reasons, "list": dg.MetadataValue.url(page)}
+            return listed | self._review_link(plate)
         if asset in ("plate_status", "screen_qc"):
             faults = self._faulty_plates
-            return {"plates to look at": as_table(faults) if faults.height else "none"}
+            listed = {"plates to look at": as_table(faults) if faults.height else "none"}
+            return listed | self._review_link()
         summary: dict[str, Any] = {}
         if not plate and asset in RESULTS and (headline := RESULTS[asset].headline):
             line = self._transaction.state.headlines.get(headline[0])
             summary = {"summary": line} if line else {}
         if asset == "hits":
             hits = self._table("hits").filter("is_hit")
-            summary = {"hits": hits.height} | summary
+            summary = {"hits": hits.height} | summary | self._review_link()
             if hits.height:
                 summary["strongest hits"] = as_table(_strongest(hits))
         return summary
+
+    def _review_link(self, plate: str = "") -> dict[str, Any]:
+        """Dagster's web server sends it on to the review pages, wherever those are by then."""
+        place = f"#plate={quote(plate, safe='')}" if plate else ""
+        return {"review": dg.MetadataValue.url(f"/review/{quote(self._screen, safe='')}{place}")}
 
     def _count(self, asset: str, plate: str) -> int:
         if asset in load_models():

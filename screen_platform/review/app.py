@@ -3,14 +3,14 @@
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.types import ASGIApp
 
 from screen_platform.common.problems import InputError
 from screen_platform.report.page import plotly_file
-from screen_platform.review import screen_page
-from screen_platform.review.addresses import Addresses
-from screen_platform.review.guard import Guard
+from screen_platform.review import progress, screen_page
+from screen_platform.review.addresses import Addresses, screen_path
+from screen_platform.review.guard import ReviewGuard
 from screen_platform.review.pages import extensions, plotly_path, render
 from screen_platform.review.saving import Signed, save
 from screen_platform.review.site import Site
@@ -26,15 +26,24 @@ def review_app(home: Home, addresses: Addresses) -> ASGIApp:
     routes = [
         get(f"/{plotly_path()}", _plotly),
         post("/screens/{screen}/decisions", save, Signed),
+        get("/screens/{screen}/progress", progress.progress_of),
         *screen_page.ROUTES,
         *(route for extension in extensions() for route in extension.routes),
+        get("/{screen}", _to_screen),
     ]
     faults = (HTTPException, InputError, StaleViewError, Exception)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(faults, _refuse))
     # A redirect would lose a proxy's prefix.
     app.router.redirect_slashes = False
     app.state.site = Site(home, addresses)
-    return Guard(app, app.state.site)
+    return ReviewGuard(app, app.state.site.gate)
+
+
+def _to_screen(visit: Visit) -> Response:
+    """Dagster links to /review/NAME, which ends here if a proxy gives these pages that prefix."""
+    return RedirectResponse(
+        screen_path(visit.site.store(visit.request.path_params["screen"]).screen)
+    )
 
 
 def _plotly(_: Visit) -> Response:

@@ -17,8 +17,9 @@ from screen_platform.features.reports import SECTION_FOLDERS
 from screen_platform.report.page import bundle, policy_hash, templates
 from screen_platform.review.addresses import screen_path
 from screen_platform.review.guard import CLOSED_POLICY
+from screen_platform.review.warm import is_archived
 from screen_platform.review.web import Extension, Visit
-from screen_platform.screen.decisions.log import why_closed
+from screen_platform.screen.decisions.log import ARCHIVED, why_closed
 from screen_platform.warehouse.store import ScreenStore
 
 HERE = Path(__file__).parent
@@ -64,7 +65,8 @@ def render(
     known: dict[str, Any] = {"root": visit.root, "dagster": visit.dagster_url, "user": visit.user}
     known |= {"suggestedUser": _account(), "screen": screen and screen.screen}
     if screen:
-        known |= {"path": screen_path(screen.screen), "closed": why_closed(screen.folder())}
+        closed = ARCHIVED if is_archived(screen) else why_closed(screen.folder())
+        known |= {"path": screen_path(screen.screen), "closed": closed}
     page = (
         templates(_folders())
         .get_template(template)

@@ -1,7 +1,6 @@
 """A screen's results as its last run left them, read without waiting for the next."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -11,16 +10,14 @@ from screen_platform.screen.provenance import digest
 from screen_platform.tables import TABLES
 from screen_platform.warehouse.store import ScreenState, ScreenStore
 
-SHOWN_APART = ("result_status",)
-"""It changes when the input does, which is not a new result."""
+SHOWN = [name for name in TABLES if name != "result_status"]
+"""That one changes when the input does, which makes no new result."""
 
 
 @dataclass(frozen=True)
 class Published:
     state: ScreenState
     tables: dict[str, pl.DataFrame]
-    kept: dict[str, Any] = field(default_factory=dict)
-    """For what is made from these tables, and goes when they do."""
 
     @property
     def edition(self) -> str:
@@ -35,7 +32,7 @@ def edition_of(state: ScreenState | None) -> str:
     """It names one set of results. It is empty while there are none."""
     if state is None or "runs" not in state.files:
         return ""
-    return digest(sorted(file for name, file in state.files.items() if name not in SHOWN_APART))
+    return digest([state.files.get(name) for name in SHOWN])
 
 
 def last_files(run_inputs: pl.DataFrame) -> Files:

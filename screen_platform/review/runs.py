@@ -3,11 +3,13 @@
 import json
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 from http.client import HTTPException
 from threading import Lock, Thread
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
+from screen_platform.common.problems import InputError
 from screen_platform.common.run_names import INPUT_STAMP, JOB, LOCATION, screen_key
 from screen_platform.engine.watch import last_seen
 from screen_platform.screen.provenance import input_stamp
@@ -20,7 +22,7 @@ GIVE_UP_S = 120
 UNFINISHED = ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")
 
 LAST_RUN = """query($filter: RunsFilter!) { runsOrError(filter: $filter, limit: 1) {
-    ... on Runs { results { id status } } } }"""
+    ... on Runs { results { id status tags { key value } } } } }"""
 ADD_PARTITION = """mutation($repository: RepositorySelector!, $key: String!) {
     addDynamicPartition(
         repositorySelector: $repository, partitionsDefName: "screens", partitionKey: $key
@@ -40,6 +42,8 @@ class DagsterUnreachableError(Exception):
 class DagsterRun:
     id: str
     status: str
+    input_stamp: str | None
+    """Of the input that the review pages started it for."""
 
     @property
     def is_unfinished(self) -> bool:
@@ -49,6 +53,7 @@ class DagsterRun:
 class DagsterRuns:
     def __init__(self, address: str) -> None:
         self._address = address
+        self.failure = lru_cache(maxsize=100)(self._failure)
         self._due: dict[str, float] = {}
         self._lock = Lock()
 
@@ -72,7 +77,7 @@ class DagsterRuns:
             if time.monotonic() >= due:
                 try:
                     is_done, answered_at = self._start_if_idle(store), time.monotonic()
-                except (DagsterUnreachableError, OSError):
+                except (DagsterUnreachableError, InputError, OSError):
                     is_done = time.monotonic() - answered_at > GIVE_UP_S
             with self._lock:
                 if is_done and self._due[store.screen] == due:
@@ -91,7 +96,10 @@ class DagsterRuns:
     def last(self, screen: str) -> DagsterRun | None:
         tag = {"key": "dagster/partition", "value": screen_key(screen)}
         found = self._ask(LAST_RUN, filter={"pipelineName": JOB, "tags": [tag]})["runsOrError"]
-        return next((DagsterRun(**run) for run in found.get("results", [])), None)
+        for run in found.get("results", []):
+            tags = {tag["key"]: tag["value"] for tag in run["tags"]}
+            return DagsterRun(run["id"], run["status"], tags.get(INPUT_STAMP))
+        return None
 
     def _launch(self, screen: str, stamp: str, *, is_new: bool) -> None:
         """The input's stamp tells the sensor not to start another run for it."""
@@ -106,7 +114,7 @@ class DagsterRuns:
         if (answer := self._ask(LAUNCH, run=run)["launchRun"])["__typename"] != "LaunchRunSuccess":
             raise DagsterUnreachableError(answer.get("message", answer["__typename"]))
 
-    def failure(self, run: DagsterRun) -> str:
+    def _failure(self, run: DagsterRun) -> str:
         """The first cause that the run logged."""
         for event in self._ask(FAILURES, id=run.id)["logsForRun"].get("events", []):
             if error := event.get("error"):

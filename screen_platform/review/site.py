@@ -1,18 +1,15 @@
 """What all requests to one review server share."""
 
 from collections import OrderedDict
-from contextlib import suppress
 from threading import Lock
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 
-from screen_platform.common.problems import InputError
 from screen_platform.review.addresses import Addresses
+from screen_platform.review.guard import Gate
 from screen_platform.review.runs import DagsterRuns
 from screen_platform.review.versions import Versions
 from screen_platform.review.warm import WarmScreen
-from screen_platform.settings.home import ReviewSettings, home_settings
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.store import ScreenStore, known_screens
 
@@ -24,24 +21,9 @@ class Site:
         self.home, self.addresses = home, addresses
         self.runs = DagsterRuns(addresses.local(addresses.dagster_port))
         self.versions = Versions()
-        self._settings = home_settings(home.root).review
+        self.gate = Gate(home, addresses)
         self._warm: OrderedDict[str, WarmScreen] = OrderedDict()
         self._lock = Lock()
-
-    @property
-    def settings(self) -> ReviewSettings:
-        """A platform.yaml that an edit has broken must not open the doors, so the last holds."""
-        with suppress(InputError, OSError):
-            self._settings = home_settings(self.home.root).review
-        return self._settings
-
-    def user_in(self, headers: Headers) -> str | None:
-        """Whom the proxy vouches for. Of two such headers, one would be the client's own."""
-        header = self.settings.user_header
-        named = headers.getlist(header) if header else []
-        if len(named) != 1:
-            return None
-        return named[0].encode("latin-1").decode(errors="replace").strip() or None
 
     def store(self, name: str) -> ScreenStore:
         """A name from a request is looked up, and never made into a path."""

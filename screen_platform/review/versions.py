@@ -55,6 +55,9 @@ class Versions:
                 self._known.popitem(last=False)
         return version
 
+    def snapshot(self, version: str) -> InputSnapshot | None:
+        return self._known.get(version)
+
     def changes(self, seen: str, now: str) -> list[str]:
         """In sentences. Decisions on curves do not count: each has its own curve's version."""
         if seen == now:

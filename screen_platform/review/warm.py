@@ -8,17 +8,23 @@ from threading import Lock, RLock
 
 import polars as pl
 
+from screen_platform.common.problems import InputError, Problem
 from screen_platform.engine.evaluator import Evaluator
+from screen_platform.engine.watch import last_seen
 from screen_platform.engine.workspace import Workspace
 from screen_platform.review.published import Published, read_published
-from screen_platform.review.versions import InputSnapshot, Versions, files_of
-from screen_platform.screen.decisions.log import as_proposed, require_followed
+from screen_platform.review.versions import Files, InputSnapshot, Versions, files_of
+from screen_platform.screen.decisions.log import ARCHIVED, as_proposed, require_followed
 from screen_platform.screen.decisions.rows import Decision, as_frame
+from screen_platform.screen.files.inventory import stays_archived
 from screen_platform.screen.load import Screen, load_screen
+from screen_platform.screen.memory import ReadMemory
 from screen_platform.screen.plates import LoadOptions
 from screen_platform.screen.provenance import Inputs, input_stamp
 from screen_platform.settings import Settings
 from screen_platform.warehouse.store import ScreenState, ScreenStore
+
+UNSIGNED = "preview"
 
 
 class Draft(Workspace):
@@ -85,6 +91,12 @@ class Present:
     options: LoadOptions
 
 
+def is_archived(store: ScreenStore) -> bool:
+    """Its files may then be gone, and even its folder."""
+    seen = last_seen(store)
+    return seen.is_archived and stays_archived(seen.folder)
+
+
 class WarmScreen:
     """Any thread may use it. Trials of different people do not wait for each other."""
 
@@ -93,6 +105,8 @@ class WarmScreen:
         self._published: Published | None = None
         self._present: Present | None = None
         self._checksums: dict[str, str] = {}
+        self._options = LoadOptions(store.cache)
+        self._remembered: Files | None = None
         self._reading_store, self._reading_files = Lock(), Lock()
 
     def published(self) -> Published | None:
@@ -113,8 +127,16 @@ class WarmScreen:
     def _read(self, folder: Path, stamp: str) -> Present:
         published = self.published()
         known = (published.state.checksums if published else {}) | self._checksums
-        inputs, options = Inputs.of(folder, known), LoadOptions(self.store.cache)
-        self._checksums = inputs.remembered
+        inputs = Inputs.of(folder, known)
+        files = files_of(
+            (file.name, file.kind, checksum)
+            for file, checksum in zip(inputs.files, inputs.checksums, strict=True)
+        )
+        # A file that could not be read has no checksum, and is tried again.
+        readable = {name: file for name, file in files.items() if file[0] != "decisions"}
+        if readable != self._remembered or not all(inputs.checksums):
+            self._remembered, self._options = readable, replace(self._options, memory=ReadMemory())
+        self._checksums, options = inputs.remembered, self._options
         screen = load_screen(folder, options)
         if self._present and not (published and published.state.input_stamp == stamp):
             trial = self._present.trial.then(screen)
@@ -122,13 +144,13 @@ class WarmScreen:
             state = published.state if published else ScreenState(folder="")
             tables = published.tables if published else {}
             trial = Trial(screen, Draft(screen.name, folder, state, tables))
-        files = files_of(
-            (file.name, file.kind, checksum)
-            for file, checksum in zip(inputs.files, inputs.checksums, strict=True)
-        )
         decisions = screen.frames.get("decision_rows", as_frame([]))
         version = self.versions.remember(InputSnapshot(files, decisions))
         return Present(trial, version, stamp, options)
+
+    def require_unarchived(self) -> None:
+        if is_archived(self.store):
+            raise InputError(Problem(ARCHIVED))
 
     def load_with(self, present: Present, decisions: Sequence[Decision]) -> Screen:
         """Raises InputError if one of them could not be followed."""
@@ -139,6 +161,10 @@ class WarmScreen:
 
     def preview(self, decisions: Sequence[Decision]) -> tuple[Present, Trial]:
         """The screen as it is, and as a run would publish it after these decisions."""
+        self.require_unarchived()
         present = self.present()
-        proposed = [as_proposed(decision) for decision in decisions]
+        proposed = [
+            as_proposed(replace(d, by=d.by or UNSIGNED, reason=d.reason or UNSIGNED))
+            for d in decisions
+        ]
         return present, present.trial.then(self.load_with(present, proposed))

@@ -29,7 +29,8 @@ class Extension:
     """Has its templates, scripts and styles. Their names are unique among all pages' files."""
     routes: Sequence[Route] = ()
     sections: Sequence[Section] = ()
-    """Of a screen's page. Each comes after the section that it `follows`, or else first."""
+    """Of a screen's page. Each comes after the section that it `follows`, or first if it names
+    none."""
     scripts: Sequence[str] = ()
     """Further scripts of a screen's page, without .js."""
 
@@ -56,7 +57,7 @@ class Visit:
     @property
     def user(self) -> str | None:
         """The logged-in one, behind a proxy."""
-        return self.site.user_in(self.request.headers)
+        return self.site.gate.user_in(self.request.headers)
 
     @property
     def root(self) -> str:
@@ -65,7 +66,8 @@ class Visit:
 
     @property
     def dagster_url(self) -> str:
-        return self.site.addresses.dagster(self.site.settings, self.request.url.hostname or "")
+        site = self.site
+        return site.addresses.dagster(site.gate.settings, self.request.url.hostname or "")
 
 
 def get(path: str, answer: Callable[[Visit], Any]) -> Route:

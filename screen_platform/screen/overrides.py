@@ -43,7 +43,7 @@ def load_overridden(
     for name, path in paths.items():
         key, place = SETTING_OF[name]
         stated = overlaid(stated, {key: {place: str(path)}})
-    lineage = _lineage(folder, _validated(stated))
+    lineage = _lineage(folder, validated(stated))
     for name, path in paths.items():
         _write(name, frames[name], path, has_comma=lineage.settings.decimal == "comma")
     files, problems = find_files(lineage)
@@ -66,7 +66,7 @@ def _as_text(value: Any) -> Any:
     return None if value is None else str(value)
 
 
-def _validated(stated: dict[str, Any]) -> Settings:
+def validated(stated: dict[str, Any]) -> Settings:
     try:
         return Settings.model_validate(stated)
     except ValidationError as error:

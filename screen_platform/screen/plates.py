@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -36,6 +36,7 @@ from screen_platform.screen.layout.joining import (
 from screen_platform.screen.layout.plate_list import read_plate_list
 from screen_platform.screen.layout.plate_maps import read_plate_maps
 from screen_platform.screen.layout.pooling import hold_back_unlike_wells
+from screen_platform.screen.memory import NoMemory, ReadMemory
 from screen_platform.screen.parsing.descriptions import parse_constants
 from screen_platform.screen.parsing.wells import with_position
 from screen_platform.screen.readings.bounds import with_bounds
@@ -66,6 +67,8 @@ class LoadOptions:
     """Decisions to try out, after those on file."""
     executor: Executor | None = None
     """Reduces per-cell exports, a plate a task; by default, threads. Workers must see `cache`."""
+    memory: ReadMemory = field(default_factory=NoMemory)
+    """What an earlier load read from the same files."""
 
 
 def load_plates(
@@ -82,9 +85,17 @@ def load_plates(
     - `decision_rows`: the rows of decisions.csv;
     - those of the calculated readouts, if it has any.
     """
-    plate_list = read_plate_list(of_kind["plates"], settings, findings)
-    maps = read_plate_maps(of_kind["plate_maps"], settings, findings)
-    library = read_annotations(of_kind["annotations"], settings, findings, options.cache)
+    recall = options.memory.recall
+    plate_list, maps, library = recall(
+        "descriptions",
+        None,
+        findings,
+        lambda: (
+            read_plate_list(of_kind["plates"], settings, findings),
+            read_plate_maps(of_kind["plate_maps"], settings, findings),
+            read_annotations(of_kind["annotations"], settings, findings, options.cache),
+        ),
+    )
     for table in (*library, *maps.tables):
         findings.headers |= table.own_headers
     decisions = read_decisions(of_kind["decisions"], settings, findings, options.proposed)
@@ -92,21 +103,20 @@ def load_plates(
     plate_list, stand_ins = corrections.with_repeats(plate_list, repeats, maps.plates)
     announced = {*plate_list.plates["plate"], *set(maps.plates) - plate_list.layouts, *repeats}
 
-    raw = settled_originals(of_kind["raw"], options.arriving, plate_list, announced, findings)
+    # Of the decisions, only repeats bear on how the raw files are read.
+    repeated = {repeat: decision.plate for repeat, decision in repeats.items()}
+    settle = partial(settled_originals, of_kind["raw"], options.arriving, plate_list, announced)
+    raw = recall("originals", repeated, findings, lambda: settle(findings))
     if not of_kind["raw"]:
         findings.add(Problem("there are no raw files yet. Put the exports where raw: points."))
     definitions = Definitions(settings)
     as_read, offered = definitions.as_read, dict[str, None]()
-    imaged = read_cells(of_kind["raw"], raw, as_read, plate_list, announced, findings, options)
+    reduce = partial(read_cells, of_kind["raw"], raw, as_read, plate_list, announced, findings)
+    imaged = recall("cells", repeated, findings, lambda: reduce(options))
     ordinary = [file for file in raw if not imaged or file.path not in imaged.paths]
-    readings = read_raw(
-        ordinary,
-        as_read,
-        plate_list,
-        announced,
-        findings,
-        is_kinetic=bool(definitions.traces),
-        offered=offered,
+    read = partial(read_raw, ordinary, as_read, plate_list, announced, findings, offered=offered)
+    readings, offered = recall(
+        "raw", repeated, findings, lambda: (read(is_kinetic=bool(definitions.traces)), offered)
     )
     if imaged:
         readings = imaged.with_readings(readings, findings)

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screen_platform import analyse
-from screen_platform.commands.pick import pick_hits, typed_doses
+from screen_platform.commands.pick import pick_hits
 from screen_platform.common.problems import InputError
 from screen_platform.delivery.picking.choice import Pick
 from screen_platform.delivery.picking.order import Dosing, PickChoice, Plating
 from screen_platform.delivery.picking.volumes import TOLERANCE, portions
-from screen_platform.delivery.quantities import Dose
+from screen_platform.delivery.quantities import Dose, typed_doses
 from screen_platform_tests.delivery.bench import library_text, padded, rows_of, run_assay
 from screen_platform_tests.simulated import PLANTED, WELLS
 

@@ -12,6 +12,7 @@ import uvicorn
 from screen_platform.review.addresses import Addresses
 from screen_platform.review.app import review_app
 from screen_platform_tests.pipeline.served import free_port, served, wait_for
+from screen_platform_tests.simulated import PLANTED, Folder
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,12 @@ def served_for_review(home):
         reviewed = Reviewed(port, dagster)
         wait_for(lambda: reviewed.get("/"), ignoring=[OSError])
         yield reviewed
+
+
+def troubled(path, **settings):
+    """P1 is sound. P2 was read twice, P3 has two dead vehicle wells, and P4 lay turned round."""
+    folder = Folder(path, ("P1", "P2", "P5", "P6"), **settings)
+    folder.add_plate("P2", file="P2_again")
+    folder.add_plate("P3", folds=PLANTED | {"A01": 0.2, "B01": 0.3})
+    folder.add_plate("P4", turned=True)
+    return folder

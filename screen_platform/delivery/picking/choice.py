@@ -59,6 +59,7 @@ def choose(screen: Delivery, choice: PickChoice, *, is_stamped: bool = False) ->
     hits = screen.rows("hits")
     treatments = Treatments(screen.screen, [hits])
     added = [name for typed in choice.add for name in treatments.called(typed)]
+    added += choice.only or ()
     removed = {name for typed in choice.remove for name in treatments.called(typed)}
     ranked = (
         hits.filter(~pl.any_horizontal(pl.col(NAMES).is_in(removed).fill_null(False)))
@@ -74,7 +75,7 @@ def choose(screen: Delivery, choice: PickChoice, *, is_stamped: bool = False) ->
     if choice.neighbours:
         rest = ranked.filter(~pl.col("_name").is_in({*added, *wanted["_name"]}))
         parts["neighbour"] = neighbours(screen, wanted, rest, choice.neighbours)
-    if only_combined := sorted(set(added) - removed - set(hits.filter(IS_ALONE)["treatment"])):
+    if only_combined := sorted(set(added) - removed - set(ranked["_name"])):
         message = f"{only_combined[0]} was only given in combinations, and cannot be added."
         raise InputError(Problem(message))
     rows = _rows_of(parts, ranked)
@@ -115,6 +116,8 @@ def left_by_triage(screen: Delivery, choice: PickChoice) -> list[str]:
 
 def _filters(hits: pl.DataFrame, choice: PickChoice) -> list[pl.Expr]:
     filters = [pl.col("direction") == choice.direction] if choice.direction else []
+    if choice.only is not None:
+        filters.append(pl.col("_name").is_in(list(choice.only)))
     if choice.cell_lines:
         filters.append(pl.col("cell_line").is_in(cell_lines(hits, choice)))
     if choice.readout:

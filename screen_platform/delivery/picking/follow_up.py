@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from screen_platform.analysis.plates.assays import VIABILITY
 from screen_platform.common.problems import InputError, Problem, listing
-from screen_platform.delivery.picking.choice import Pick, cell_lines
+from screen_platform.delivery.picking.choice import Pick, cell_lines, choose
 from screen_platform.delivery.picking.order import Dosing, PickChoice, Plating
 from screen_platform.delivery.picking.plates import (
     Contents,
@@ -23,6 +23,7 @@ from screen_platform.delivery.picking.plates import (
 )
 from screen_platform.delivery.picking.transfers import Transfer, transfer_lists
 from screen_platform.delivery.picking.volumes import Portion, portions
+from screen_platform.delivery.quantities import typed_dose
 from screen_platform.report.delivery import Delivery
 from screen_platform.settings import Settings
 
@@ -49,6 +50,21 @@ class FollowUp:
     @property
     def unfilled(self) -> list[Portion]:
         return [portion for portion in self.portions if portion.obstacle]
+
+
+def plan_follow_up(
+    screen: Delivery, name: str, order: tuple[PickChoice, Dosing, Plating], *, is_stamped: bool
+) -> FollowUp:
+    """Where the order gives no stock or assay volume, the screen's own count."""
+    (choice, dosing, plating), usual = order, screen.settings.dispensing
+    dosing = replace(
+        dosing,
+        stock=dosing.stock
+        or (typed_dose(usual.stock, "dispensing.stock") if usual.stock else None),
+        assay_volume_ul=dosing.assay_volume_ul or usual.assay_volume_ul,
+    )
+    picks = choose(screen, choice, is_stamped=is_stamped)
+    return follow_up(screen, name, picks, (choice, dosing, plating))
 
 
 def follow_up(

@@ -1,6 +1,6 @@
 """What a user asks of a cherry-pick."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from screen_platform.delivery.quantities import Dose
@@ -26,6 +26,8 @@ class PickChoice:
     per_series: int | None = None
     neighbours: int = 0
     """Inactive ones, for each hit."""
+    only: Collection[str] | None = None
+    """Exactly these, by their exact names. One that is not offered as a hit counts as added."""
 
 
 @dataclass(frozen=True)

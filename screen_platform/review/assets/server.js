@@ -1,9 +1,10 @@
 // Talking to the review server. Paths start from the front page, as in `${view.path}/decisions`.
 
 /**
- * What the server said of this page. `version` names the input that the reader has seen, and `edition` the results.
+ * What the server said of this page. `edition` names the results shown, `shown` the input that they came from, and
+ * `version` the input that the reader knows of.
  * @type {{ root: string, dagster: string, user: string | null, suggestedUser: string, screen: string | null,
- *   path?: string, closed?: string | null, version?: string, edition?: string }}
+ *   path?: string, closed?: string | null, version?: string, shown?: string, edition?: string }}
  */
 export const view = JSON.parse(document.getElementById("view").textContent);
 
@@ -31,10 +32,38 @@ export async function fetched(path, body = undefined) {
 
 export const ask = async (path, body = undefined) => (await fetched(path, body)).json();
 
+/**
+ * A function that runs `task`, never twice at once: calls that come meanwhile share one more run.
+ * So a reader who drags or types is shown the latest state, and does not queue up requests.
+ * @param {(isOvertaken: () => boolean) => Promise<void>} task
+ */
+export function latestOnly(task) {
+  let [running, isWanted] = [null, false];
+  async function run() {
+    try {
+      while (isWanted) {
+        isWanted = false;
+        await task(() => isWanted);
+      }
+    } finally {
+      running = null;
+    }
+  }
+  return () => {
+    isWanted = true;
+    running ??= run();
+    return running;
+  };
+}
+
 const NAME = "screen-platform reviewer";
 
 /** Who decides: the logged-in user, or else the name that was last typed in this browser. */
 export const reviewer = () => view.user ?? localStorage.getItem(NAME) ?? view.suggestedUser;
+
+export function rememberReviewer(by) {
+  if (!view.user && by.trim()) localStorage.setItem(NAME, by.trim());
+}
 
 let lastSave = Promise.resolve();
 
@@ -56,9 +85,9 @@ let lastRefusal = null;
 async function saveNow(said, seen) {
   // It was asked for before the reader could see what had changed.
   if (seen !== nRefusals) throw lastRefusal;
-  if (!view.user && said.by.trim()) localStorage.setItem(NAME, said.by.trim());
+  rememberReviewer(said.by);
   try {
-    const saved = await ask(`${view.path}/decisions`, { ...said, version: view.version });
+    const saved = await ask(`${view.path}/decisions`, { ...said, version: view.version, shown: view.shown });
     view.version = saved.version;
     document.dispatchEvent(new CustomEvent("decisions-saved", { detail: saved }));
     return saved;

@@ -23,6 +23,7 @@ from screen_platform.screen.plates import LoadOptions
 from screen_platform.settings import Settings
 
 PROPOSED = "this decision"
+ARCHIVED = "the screen is archived. Unset archived to decide anything."
 ALWAYS_WRITTEN = ("plate", "well", "readout", "action", "value", "read", "by", "date", "reason")
 """The file gains any other column with the first decision that fills it."""
 
@@ -43,7 +44,7 @@ def record_decision(
 def why_closed(folder: Path) -> str | None:
     """Why nothing can be decided in this folder, if that is so."""
     if is_marked_archived(folder):
-        return "the screen is archived. Unset archived to decide anything."
+        return ARCHIVED
     file = (folder / OWN_DECISIONS.path).resolve()
     for path, what in ((file.parent, "the screen's folder"), (file, OWN_DECISIONS.path)):
         if path.exists() and not is_writable(path):
