@@ -17,6 +17,7 @@ PACKAGE = Path(__file__).parents[1]
 SQL_MODELS = PACKAGE.parent / "dbt_like_sql"
 SUFFIXES = (".py", ".sql", ".html", ".js", ".css", ".jinja")
 IMPORT = re.compile(r"\n *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))")
+NAME, NO_NAME = re.compile(r"\w+"), re.compile(r"#.*| as \w+")
 SETTINGS = "screen_platform/settings/__init__.py"
 TABLES = "screen_platform/tables/__init__.py"
 
@@ -48,25 +49,37 @@ class SourceCode:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = files
         self._imports = cache(self._read_imports)
+        self._needs = cache(self._read_needs)
         self.digest = cache(self._digest)
 
     def used_by(self, *patterns: str) -> tuple[set[str], set[str]]:
         """The files that match, with all that they import; and the outside packages."""
-        waiting = [path for pattern in patterns for path in matching(self.files, pattern)]
-        followed, outside = set(), set()
+        waiting = [
+            path
+            for pattern in patterns
+            for path in ([pattern] if pattern in self.files else matching(self.files, pattern))
+        ]
+        followed: set[str] = set()
+        outside: set[str] = set()
         while waiting:
             if (path := waiting.pop()) not in followed:
                 followed.add(path)
-                for module, names in self._imports(path):
-                    outside.add(module.partition(".")[0])
-                    waiting += self._providers(module, names)
+                files, packages = self._needs(path)
+                waiting += files - followed
+                outside |= packages
         # Python also runs each package's __init__, but nothing that is defined there is called.
         inits = {
-            f"{path[: slash.end()]}__init__.py"
-            for path in followed
-            for slash in re.finditer("/", path)
+            f"{folder[: slash.end()]}__init__.py"
+            for folder in {path[: path.rfind("/") + 1] for path in followed}
+            for slash in re.finditer("/", folder)
         }
         return followed | inits & self.files.keys(), outside - {PACKAGE.name}
+
+    def _read_needs(self, path: str) -> tuple[set[str], set[str]]:
+        """The files and the packages that one file imports itself."""
+        imports = self._imports(path)
+        files = {file for module, names in imports for file in self._providers(module, names)}
+        return files, {module.partition(".")[0] for module, _ in imports}
 
     def _digest(self, *patterns: str) -> str:
         files, outside = self.used_by(*patterns)
@@ -79,16 +92,20 @@ class SourceCode:
 
     def _read_imports(self, path: str) -> list[tuple[str, set[str]]]:
         source = f"\n{self.files[path].decode()}" if path.endswith(".py") else ""
+        # Most of a file follows its last import, and the pattern is slow to find nothing there.
+        last = source.rfind("import ")
+        end = source.find("\n", max(source.find(")", last), last))
         return [
-            (module or plain, set(re.findall(r"\w+", re.sub(r"#.*| as \w+", "", names))))
-            for module, names, plain in IMPORT.findall(source)
+            (module or plain, set(NAME.findall(NO_NAME.sub("", names))))
+            for module, names, plain in IMPORT.findall(source[:end] if end > 0 else source)
         ]
 
     def _providers(self, module: str, names: set[str]) -> Iterator[str]:
         """The files behind one import statement."""
         if (path := self.path_of(module)) is None:
             return
-        submodules = {name: found for name in names if (found := self.path_of(f"{module}.{name}"))}
+        inside = names if path.endswith("/__init__.py") else ()
+        submodules = {name: found for name in inside if (found := self.path_of(f"{module}.{name}"))}
         yield from submodules.values()
         if path == SETTINGS:
             # It gathers every feature's keys. Whoever reads some names their modules.

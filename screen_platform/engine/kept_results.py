@@ -22,7 +22,8 @@ MARKED = ("result_status", "problems", "plate_status")
 
 
 def _vanished(transaction: Transaction) -> list[Path]:
-    paths = (transaction.store.folder() / name for name in checksums_of(transaction))
+    folder = transaction.store.folder()
+    paths = (folder / name for name in checksums_of(transaction))
     return [path for path in paths if not path.exists()]
 
 
