@@ -1,6 +1,8 @@
 """Maps of the samples in two dimensions, and the tables of their principal components."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -34,10 +36,13 @@ def embedding_rows(
             tsne.n_neighbours(n, options.perplexity), umap.n_neighbours(n, options.neighbours)
         )
         near = neighbourhood(points, count, seed)
-        if "tsne" in methods:
-            layouts["tsne"] = tsne.layout(near, options.perplexity)
-        if "umap" in methods:
-            layouts["umap"] = umap.layout(near, options.neighbours, options.min_dist, seed)
+        maps = {
+            "tsne": partial(tsne.layout, near, options.perplexity),
+            "umap": partial(umap.layout, near, options.neighbours, options.min_dist, seed),
+        }
+        with ThreadPoolExecutor() as threads:
+            started = {name: threads.submit(draw) for name, draw in maps.items() if name in methods}
+            layouts |= {name: drawn.result() for name, drawn in started.items()}
     limits = f"{FEWEST_FOR_NEIGHBOURS} to {MOST_FOR_NEIGHBOURS:,}"
     parts = []
     for method in dict.fromkeys(methods):

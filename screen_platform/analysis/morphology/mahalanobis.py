@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from screen_platform.analysis.morphology.eigen import leading_eigenvectors, leading_projections
+from screen_platform.analysis.morphology.kernels import squared_distances
 from screen_platform.analysis.morphology.profiles import Indices
 from screen_platform.analysis.morphology.relabelling import TIED, subsets
 from screen_platform.analysis.robust import ROUNDING, Floats
@@ -14,7 +16,7 @@ FEWEST_CONTROLS = 3
 FEW_TREATED = 24
 """Up to here a system of the treated wells is quicker than a series in the components."""
 SINGULAR = 1e-11
-VALUES_AT_ONCE = 2**19
+VALUES_AT_ONCE = 2**20
 
 
 class Distance(NamedTuple):
@@ -50,8 +52,7 @@ def distances(
     stacks, found = _Stacks(controls), []
     step = max(1, VALUES_AT_ONCE // ((nt + nc) * width))
     for start in range(0, count, step):
-        scores, k = leading_components(stacks.standardised(treated[start : start + step]))
-        squares = _squared_distances(scores, chosen)
+        squares, k = _squared_distances(stacks.standardised(treated[start : start + step]), chosen)
         found += _judged(squares[:, 0], squares, k, nc, certain, others.is_exact)
     return found
 
@@ -61,8 +62,8 @@ def distances_among(controls: Floats) -> list[Distance]:
     n, width = controls.shape
     if note := _why_none(n - 1, width):
         return [Distance(n - 1, note=note)] * n
-    scores, k = leading_components(_Stacks(controls).standardised(np.empty((1, 0, width))))
-    squares = _squared_distances(scores, np.arange(n)[:, None])
+    stack = _Stacks(controls).standardised(np.empty((1, 0, width)))
+    squares, k = _squared_distances(stack, np.arange(n)[:, None])
     return _judged(squares[0], squares, k.repeat(n), n - 1, 1, True)
 
 
@@ -113,47 +114,66 @@ class _Stacks:
         return stacks
 
 
-def leading_components(stacks: Floats) -> tuple[Floats, Indices]:
-    """Of each stack: the unit-length scores of the components that stay below 90% of the
-    variance, at least two, padded with columns of zeros; and their number."""
-    is_wide, turned = stacks.shape[1] <= stacks.shape[2], stacks.transpose(0, 2, 1)
-    variances, axes = np.linalg.eigh(stacks @ turned if is_wide else turned @ stacks)
-    variances, axes = variances[:, ::-1], axes[:, :, ::-1]
+def n_components(variances: Floats) -> Indices:
+    """Of each row of falling variances: those that stay below 90% of all, and at least two."""
     reached = variances.cumsum(axis=1)
     below = (reached < VARIANCE_KEPT * reached[:, -1:]).sum(axis=1)
-    k = np.minimum(below.clip(2), (variances > 1e-12 * variances[:, :1]).sum(axis=1))
-    is_kept = np.arange(k.max()) < k[:, None]
-    lengths = np.sqrt(np.where(is_kept, 1 if is_wide else variances[:, : k.max()], np.inf))
-    axes = axes[:, :, : k.max()] * (1 / lengths[:, None])
-    return axes if is_wide else stacks @ axes, k
+    return np.minimum(below.clip(2), (variances > 1e-12 * variances[:, :1]).sum(axis=1))
 
 
-def _squared_distances(scores: Floats, chosen: Indices) -> Floats:
-    """Stacks by the `chosen` sets of treated wells; infinite where the covariance is singular."""
-    n, nt = scores.shape[1], chosen.shape[1]
-    nc = n - nt
+def _squared_distances(stacks: Floats, chosen: Indices) -> tuple[Floats, Indices]:
+    """Stacks by the `chosen` sets of treated wells, and each stack's number of components.
+
+    A distance is infinite where the covariance is singular.
+    """
+    (_, n, width), nt, turned = stacks.shape, chosen.shape[1], stacks.transpose(0, 2, 1)
+    if n <= width and nt <= FEW_TREATED:
+        hats, k = leading_projections(stacks @ turned, n_components)
+        if nt == 1:
+            return _by_leverage(np.einsum("tii->ti", hats), chosen), k
+        return _by_systems(hats, chosen), k
+    # The scores are those of the components, each of length 1.
+    if n <= width:
+        _, scores, k = leading_eigenvectors(stacks @ turned, n_components)
+    else:
+        variances, axes, k = leading_eigenvectors(turned @ stacks, n_components)
+        scores = stacks @ (axes / np.sqrt(np.where(variances > 0, variances, 1))[:, None])
     if nt == 1:
-        leverage = np.einsum("tij,tij->ti", scores, scores)[:, chosen[:, 0]] * n / nc
-        return _unless_singular(leverage * (nc - 1) * n / nc, 1 - leverage)
-    a, b = nc / (n * (nc - 1)), nt / (n * (nt - 1))
-    if nt > FEW_TREATED:
-        parts = np.array_split(chosen, len(chosen) * n // (4 * VALUES_AT_ONCE) + 1)
-        return np.array([np.hstack([_by_series(s, part, a, b) for part in parts]) for s in scores])
-    from screen_platform.analysis.morphology.kernels import squared_distances
+        return _by_leverage(np.einsum("tij,tij->ti", scores, scores), chosen), k
+    if nt <= FEW_TREATED:
+        return np.vstack([_by_systems((own @ own.T)[None], chosen) for own in scores]), k
+    parts = np.array_split(chosen, len(chosen) * n // (2 * VALUES_AT_ONCE) + 1)
+    return np.array([np.hstack([_by_series(own, part) for part in parts]) for own in scores]), k
 
-    squares, system = np.empty((len(scores), len(chosen))), np.empty((nt + 1, nt + 1))
-    squared_distances(scores @ scores.transpose(0, 2, 1), chosen, a, b, system, squares)
+
+def _scatter_weights(n: int, nt: int) -> tuple[float, float]:
+    """Of the controls and of the treated, in the pooled covariance."""
+    return (n - nt) / (n * (n - nt - 1)), nt / (n * (nt - 1))
+
+
+def _by_leverage(leverages: Floats, chosen: Indices) -> Floats:
+    """For single wells, from the diagonal of each hat matrix."""
+    n = leverages.shape[1]
+    own = leverages[:, chosen[:, 0]] * n / (n - 1)
+    return _unless_singular(own * (n - 2) * n / (n - 1), 1 - own)
+
+
+def _by_systems(hats: Floats, chosen: Indices) -> Floats:
+    count, nt = chosen.shape
+    squares, system = np.empty((len(hats), count)), np.empty((nt + 1, nt + 1))
+    squared_distances(hats, chosen, *_scatter_weights(hats.shape[1], nt), system, squares)
     return squares
 
 
-def _by_series(scores: Floats, chosen: Indices, a: float, b: float) -> Floats:
-    """All sets of many treated wells at once. `a` weighs the controls' scatter, and `b` theirs.
+def _by_series(scores: Floats, chosen: Indices) -> Floats:
+    """All sets of many treated wells at once. Below, a and b are the `_scatter_weights`.
 
     The scores' total scatter is the identity. So with T the treated's scores and t their sum, the
     pooled covariance is aI + (b - a)T'T less a multiple of tt'. As b is near a, the inverse of the
     first two terms is a short Neumann series, and the third follows by Sherman and Morrison.
     """
     n, nt = len(scores), chosen.shape[1]
+    a, b = _scatter_weights(n, nt)
     is_treated = np.zeros((len(chosen), n))
     np.put_along_axis(is_treated, chosen, 1, axis=1)
     ratio, term, series = 1 - b / a, is_treated, np.zeros(len(chosen))
