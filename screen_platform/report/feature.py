@@ -1,5 +1,6 @@
 """What one kind of analysis adds to the report and the workbook."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,6 +10,8 @@ from screen_platform.report.listings import Listing
 from screen_platform.report.section import Section
 
 Tone = Literal["fail", "warn", "info"]
+MOST_NAMED = 8
+"""As many as `listing` names."""
 
 
 class Finding(NamedTuple):
@@ -18,6 +21,20 @@ class Finding(NamedTuple):
     text: str
     section: str
     """The section that it links to."""
+    plates: Sequence[str] = ()
+    """Those that it names, in that order. Each name opens its plate in the section."""
+
+    def pieces(self) -> list[tuple[str, str | None]]:
+        """The text in pieces, each with the plate that it names, if any."""
+        rest = self.text
+        pieces: list[tuple[str, str | None]] = []
+        # From the end, since a count at the start may read like the name of a plate.
+        for plate in reversed(self.plates):
+            if found := list(re.finditer(rf"(?<= ){re.escape(plate)}(?=[,;. ]|$)", rest)):
+                start, end = found[-1].span()
+                pieces += [(rest[end:], None), (plate, plate)]
+                rest = rest[:start]
+        return [(rest, None), *reversed(pieces)]
 
 
 class Tile(NamedTuple):

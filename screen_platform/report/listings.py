@@ -50,6 +50,14 @@ class Listing:
     def heading(self, column: str) -> str:
         return self.headings.get(column) or heading(column)
 
+    def distinct_headings(self, columns: Sequence[str]) -> dict[str, str]:
+        """Of columns that would share a heading, all but the first go by their own names."""
+        headings: dict[str, str] = {}
+        for name in columns:
+            wanted = self.heading(name)
+            headings[name] = name if wanted in headings.values() else wanted
+        return headings
+
     def describe(self, column: str) -> str:
         if column in self.descriptions:
             return self.descriptions[column]

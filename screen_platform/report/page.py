@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from screen_platform.common.wells import PLATE_SHAPES, ROW_NAMES
 from screen_platform.report.delivery import Delivery
+from screen_platform.report.notices import plotly_file as plotly_file
+from screen_platform.report.notices import plotly_notices
 from screen_platform.report.packing import pack
 from screen_platform.report.record import run_facts
 from screen_platform.report.scripts import join_modules, read_modules
@@ -82,6 +83,7 @@ def lay_out(
         "sections": shown,
         "columns": columns,
         "titles": titles,
+        "notices": plotly_notices(),
         "labels": readout_labels(delivery),
         "geometry": {"shapes": PLATE_SHAPES, "rowNames": ROW_NAMES},
     }
@@ -120,14 +122,6 @@ def templates(folders: tuple[Path, ...]) -> Environment:
 def _files(folders: Sequence[Path], names: Iterable[str], suffix: str) -> list[Path]:
     files = [folder / f"{name}.{suffix}" for name in names for folder in folders]
     return [file for file in files if file.exists()]
-
-
-def plotly_file() -> Path:
-    """Found in the package without importing it, which is slow."""
-    package = find_spec("plotly")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("the report needs the plotly package")
-    return Path(package.origin).parent / "package_data" / "plotly.min.js"
 
 
 def policy_hash(script: str) -> str:

@@ -54,10 +54,11 @@ def table(
     rows = listing.rows(delivery)
     if where is not None and rows.height:
         rows = rows.filter(where)
+    headings = listing.distinct_headings(rows.columns)
     columns = [
         {
             "name": column.name,
-            "heading": listing.heading(column.name),
+            "heading": headings[column.name],
             "description": listing.describe(column.name),
             "isNumber": column.dtype.is_numeric(),
             "isFigure": is_figure(column),

@@ -111,6 +111,9 @@ CELL_CYCLE_SHIFTS = table(
     }
     | FRACTIONS
     | {f"{name}_shift": number(f"{name} less that of the controls.") for name in CLASSES}
-    | {"flags": text("Why there is no shift.")},
+    | {
+        "flags": text("Why there is no shift."),
+        "plates_with_debris": text("Plates left out, for the debris among their controls."),
+    },
     annotated=True,
 )

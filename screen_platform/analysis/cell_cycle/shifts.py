@@ -18,6 +18,8 @@ from screen_platform.analysis.plates.soundness import FAILED_QC
 SHIFTS = [f"{phase}_shift" for phase in PHASES]
 STANDARD_ERRORS = 2
 """A class's shift of no more than this is sampling noise."""
+MOST_DEBRIS = 0.15
+"""By how much the share of sub-G1 in a plate's controls may exceed that of the usual plate."""
 
 
 def treatment_shifts(
@@ -26,7 +28,8 @@ def treatment_shifts(
     """The largest first. A well is held against the control cells of its own plate.
 
     Wells weigh as their cells. A treatment without a usable well keeps its row; if all its wells
-    have `_is_failed`, it keeps their fractions too, but has no shift.
+    have `_is_failed`, it keeps their fractions too, but has no shift. A plate with debris counts
+    only for the treatments that no other sound plate has.
     """
     treatment, n = [*IMAGED_CONDITION, "role"], pl.col("_n")
     is_gated = ~pl.col("is_masked") & pl.col("g0_g1").is_not_null()
@@ -37,6 +40,7 @@ def treatment_shifts(
         _has_sound=has_sound,
     )
     control_cells = pl.col("_gated") * pl.col("is_reference")
+    wells = _without_debris(wells, control_cells, treatment)
     wells = wells.with_columns(
         *(
             (pl.col(p) - _pooled(pl.col(p), control_cells).over(CONTROL_GROUP)).alias(f"{p}_shift")
@@ -53,6 +57,12 @@ def treatment_shifts(
             *map(agreed, annotation),
             n_wells=(n > 0).sum(),
             n_cells=n.sum(),
+            plates_with_debris=pl.col("_set_aside")
+            .drop_nulls()
+            .unique()
+            .sort()
+            .str.join(", ")
+            .replace("", None),
             _has_failed=pl.col("_is_failed").any() & ~pl.col("_has_sound").any(),
             # The controls are a sample too, shared by all its wells on a plate.
             _of_controls=_pooled(
@@ -93,6 +103,27 @@ def treatment_shifts(
         )
         .drop("^_.*$")
         .sort(-pl.col("total_shift"), *treatment, nulls_last=True)
+    )
+
+
+def _without_debris(
+    wells: pl.DataFrame, control_cells: pl.Expr, treatment: Sequence[str]
+) -> pl.DataFrame:
+    """Debris counts as sub-G1 and dilutes every other class, in fractions and in shifts."""
+    peers = [key for key in CONTROL_GROUP if key != "plate"]
+    share, is_used = pl.col("_control_sub_g1"), pl.col("_n") > 0
+    is_peer = pl.col("plate").is_first_distinct() & ~pl.col("_is_failed")
+    usual = share.filter(is_peer).quantile(0.5, "lower").over(peers)
+    has_debris = pl.col("_has_debris")
+    is_aside = has_debris & is_used & (is_used & ~has_debris).any().over(treatment)
+    return (
+        wells.with_columns(
+            _control_sub_g1=_pooled(pl.col("sub_g1"), control_cells).over(CONTROL_GROUP)
+        )
+        .with_columns(_has_debris=(share - usual > MOST_DEBRIS).fill_null(False))
+        .with_columns(
+            _set_aside=pl.when(is_aside).then("plate"), _n=pl.when(is_aside).then(0).otherwise("_n")
+        )
     )
 
 

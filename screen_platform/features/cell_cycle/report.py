@@ -9,7 +9,7 @@ from screen_platform.analysis.labels import treatment_name
 from screen_platform.common.problems import counted, listing
 from screen_platform.features.imaging.report import failed_treatments
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.feature import Feature, Finding, Overview, Tile
+from screen_platform.report.feature import MOST_NAMED, Feature, Finding, Overview, Tile, Tone
 from screen_platform.report.listings import Listing
 from screen_platform.report.section import Content, Section, table
 
@@ -49,7 +49,13 @@ GATES = Listing("Cell-cycle gates", ("cell_cycle_gates",), headings=HEADINGS)
 
 
 def _phases(delivery: Delivery) -> Content | None:
-    details = ["role", "n_wells", "status", *(f"{phase}_shift" for phase in PHASES)]
+    details = [
+        "role",
+        "n_wells",
+        "status",
+        "plates_with_debris",
+        *(f"{phase}_shift" for phase in PHASES),
+    ]
     tables = table(delivery, SHIFTS, details=details)
     return Content(tables=tables) if tables else None
 
@@ -107,25 +113,21 @@ def _methods(delivery: Delivery) -> dict[str, str]:
 def _findings(gates: pl.DataFrame, wells: pl.DataFrame) -> Iterator[Finding]:
     from screen_platform.analysis.cell_cycle.gating import unclear_wells
 
-    def plates(rows: pl.DataFrame) -> str:
-        return listing(rows["plate"].unique(maintain_order=True).to_list())
+    def about(tone: Tone, rows: pl.DataFrame, before: str, after: str = "") -> Finding:
+        plates = rows["plate"].unique(maintain_order=True).to_list()
+        text = f"{before} {listing(plates)}{after}."
+        return Finding(tone, text, "dna_gates", plates[:MOST_NAMED])
 
     if (ungated := gates.filter(pl.col("peak_2n").is_null())).height:
-        yield Finding("fail", f"No cell-cycle fractions on {plates(ungated)}.", "dna_gates")
+        yield about("fail", ungated, "No cell-cycle fractions on")
     if (doubtful := gates.drop_nulls(["peak_2n", "flags"])).height:
-        yield Finding("warn", f"Check the cell-cycle gates of {plates(doubtful)}.", "dna_gates")
+        yield about("warn", doubtful, "Check the cell-cycle gates of")
     if (drifted := wells.filter("has_own_gates", ~pl.col("is_masked"))).height:
-        text = (
-            f"The DNA stain has drifted in {counted(drifted.height, 'well')} on {plates(drifted)}; "
-            "each was gated on its own peaks."
-        )
-        yield Finding("info", text, "dna_gates")
+        before = f"The DNA stain has drifted in {counted(drifted.height, 'well')} on"
+        yield about("info", drifted, before, "; each was gated on its own peaks")
     if (unclear := unclear_wells(wells)).height:
-        text = (
-            f"No fractions for {counted(unclear.height, 'well')} on {plates(unclear)}, where stain "
-            "drift cannot be told from an arrest."
-        )
-        yield Finding("warn", text, "dna_gates")
+        before = f"No fractions for {counted(unclear.height, 'well')} on"
+        yield about("warn", unclear, before, ", where stain drift cannot be told from an arrest")
 
 
 def _overview(delivery: Delivery) -> Overview:
@@ -139,6 +141,12 @@ def _overview(delivery: Delivery) -> Overview:
     )
     tiles = [Tile("Cells gated", int(wells.drop_nulls("g0_g1")["n_cells"].sum()))]
     findings = [*_findings(gates, wells), *failed_treatments(treatments, "cell_cycle")]
+    aside = delivery.rows("cell_cycle_shifts")["plates_with_debris"].drop_nulls().unique()
+    if plates := sorted({plate for names in aside for plate in names.split(", ")}):
+        text = (
+            f"Left out of the pooled fractions, for debris among the controls: {listing(plates)}."
+        )
+        findings.append(Finding("warn", text, "dna_gates", plates[:MOST_NAMED]))
     return Overview(headline if shifts.count() else "", findings, tiles, leads=True)
 
 

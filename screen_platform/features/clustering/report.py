@@ -123,8 +123,8 @@ def _embeddings(delivery: Delivery) -> Content | None:
     text = {
         "unmapped": maps.filter(~pl.col("is_drawn")).select("title", "reason").rows(),
         "needed": needed
-        and f"It takes {needed:,} of {counted(variance.height, 'component')} to reach 80% of "
-        "the variance.",
+        and f"It takes {counted(needed, 'component')} to reach 80% of the variance of "
+        f"{words.pca_features(delivery)}.",
     }
     partitions = delivery.rows("clusters").group_by("method", maintain_order=True).agg("cluster")
     data = {

@@ -37,11 +37,13 @@ HEADINGS = {
     "effect_sd": "Effect SD",
     "n_reference": "n of reference",
     "n_left_out": "Samples left out",
+    "n_lists": "Lists that tested it",
+    "lists": "Found in",
 } | {
     f"n_{name}": name.replace("_", " ").capitalize()
     for name in (
         *("found", "chosen", "tested", "shared", "opposite", "members", "other_members"),
-        *("lists", "screens", "contrasts", "agreeing", "domains"),
+        *("screens", "contrasts", "agreeing", "domains"),
     )
 }
 

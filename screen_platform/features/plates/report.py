@@ -11,7 +11,7 @@ from screen_platform.features.plates.methods import plate_methods
 from screen_platform.features.plates.problems import plates_of
 from screen_platform.features.plates.sections import quality, wells
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.feature import Feature, Finding, Overview, Tile, Tone
+from screen_platform.report.feature import MOST_NAMED, Feature, Finding, Overview, Tile, Tone
 from screen_platform.report.section import Section
 from screen_platform.report.wording import context_name, readout_labels, verb
 from screen_platform.tables.columns import VERDICTS
@@ -78,10 +78,10 @@ def _on_quality(delivery: Delivery, plates: dict[str, list[str]]) -> Iterator[Fi
         failed = verdicts.filter(verdict="fail", is_used=is_used)["plate"]
         if names := failed.unique(maintain_order=True).to_list():
             text = f"{counted(len(names), 'plate')} failed, and {fate}: "
-            yield Finding("fail", f"{text}{', '.join(names)}.", "quality")
+            yield Finding("fail", f"{text}{', '.join(names)}.", "heat_maps", names)
     if names := plates["warn"]:
         text = f"{counted(len(names), 'plate')} with a warning: {listing(names)}."
-        yield Finding("warn", text, "quality")
+        yield Finding("warn", text, "heat_maps", names[:MOST_NAMED])
     # Where no plate has a grade for want of a positive that moves it, there is nothing to separate.
     is_judged = pl.col("readout").is_in(
         verdicts.filter(pl.col("z_prime_grade").is_not_null() | (pl.col("n_positive") == 1))[

@@ -73,7 +73,13 @@ def _blocks(delivery: Delivery) -> pl.DataFrame:
         )
         for drug, dose, unit in DRUG_SLOTS
     )
-    rows = _ranked(delivery).with_columns(combination=BLOCK_NAME, window=joined(*spans))
+    # The highest window of an antagonistic block is merely its least antagonistic.
+    has_window = pl.col("call").ne_missing("antagonistic") & (pl.col("window_score") > 0)
+    rows = (
+        _ranked(delivery)
+        .with_columns(pl.when(has_window).then(pl.col("^window_.*$")))
+        .with_columns(combination=BLOCK_NAME, window=pl.when(has_window).then(joined(*spans)))
+    )
     optional = rows.select("^.*_(low|high)$", "^window_dose_3.*$", "baseline_pct", *OF_SERIES)
     return without_idle_columns(rows.drop(c.name for c in optional if not c.count()))
 
@@ -86,7 +92,7 @@ SCORES = Listing(
     headings=HEADINGS,
     descriptions={
         "combination": "The drugs of the block.",
-        "window": "Its most synergistic doses.",
+        "window": "Its most synergistic doses, unless it is antagonistic or none score above 0.",
     },
 )
 CELLS = Listing("Synergy by dose", ("synergy_cells",), headings=HEADINGS)

@@ -16,7 +16,13 @@ export function chooser(toolbar, label, options, onChange) {
   const select = element("select", { "aria-label": label, onchange: () => onChange() }, texts);
   const control = options.length > 1 ? select : element("strong", {}, options[0][0]);
   toolbar.append(element("label", {}, element("span", {}, label), control));
-  return () => options[select.selectedIndex][1];
+  const chosen = () => options[select.selectedIndex][1];
+  /** Chooses the first value that passes, if there is one, without calling `onChange`. */
+  chosen.choose = (isWanted) => {
+    const at = options.findIndex(([, value]) => isWanted(value));
+    if (at >= 0) select.selectedIndex = at;
+  };
+  return chosen;
 }
 
 /** Lets the reader choose among the groups of rows that agree in `keys`, and draws that group. */

@@ -2,6 +2,7 @@
 
 interface PlotElement extends HTMLElement {
   on(event: "plotly_afterplot", listener: () => void): void;
+  on(event: "plotly_relayout", listener: (changes: object) => void): void;
   on(
     event: "plotly_click",
     listener: (event: {

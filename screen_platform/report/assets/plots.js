@@ -1,6 +1,8 @@
 // Plotly, started on first use, with the report's look.
 
 import { element } from "./dom.js";
+import { fitted } from "./plot_labels.js";
+import { followView } from "./plot_views.js";
 
 export const ROLE_COLOURS = {
   sample: "#7d8f99",
@@ -28,7 +30,14 @@ export const BLUE_WHITE_RED = [
   [0.5, "#ffffff"],
   [1, "#b2182b"],
 ];
-export const AXIS = { gridcolor: "#e9edef", linecolor: "#b9c3c8", zeroline: false, automargin: true };
+export const AXIS = {
+  gridcolor: "#e9edef",
+  linecolor: "#b9c3c8",
+  zeroline: false,
+  automargin: true,
+  exponentformat: "power",
+  minexponent: 7,
+};
 const GUIDE = { color: "#17313b", width: 1, dash: "dot" };
 
 export const shortLabel = (text, most = 28) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
@@ -65,10 +74,14 @@ export async function plot(node, name, traces, layout) {
     hovermode: "closest",
     hoverlabel: { bgcolor: "#fff", bordercolor: "#b9c3c8", font: { color: "#17313b" } },
   };
-  const options = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] };
+  const options = { responsive: true, displaylogo: false, modeBarButtons: [["toImage"]] };
   const holder = name instanceof Element ? name : node.querySelector(`[data-plot="${name}"]`);
-  const drawn = await window.Plotly.react(holder, traces, { ...look, ...layout }, options);
+  // Plotly writes the reader's zoom into the layout that it is given.
+  const draw = () =>
+    window.Plotly.react(holder, traces, fitted(structuredClone({ ...look, ...layout }), holder), options);
+  const drawn = await draw();
   scaleOnPaper(drawn);
+  followView(drawn, draw);
   drawn.removeListener("plotly_click", announceDot);
   drawn.on("plotly_click", announceDot);
   return drawn;

@@ -1,6 +1,7 @@
 // Drawing sections when they are needed.
 
-import { element } from "./dom.js";
+import { element, find } from "./dom.js";
+import { addressedPlate } from "./links.js";
 import { startSubjectPages } from "./subject.js";
 import { showTable } from "./table.js";
 
@@ -13,6 +14,34 @@ const drawers = new Map();
  */
 export function section(name, draw) {
   drawers.set(name, draw);
+}
+
+const plateOpeners = new Map();
+
+/**
+ * Registers what shows a plate in this section, for a link such as #plate=P1&in=dna_gates.
+ * @param {HTMLElement} node
+ * @param {(plate: string) => unknown} open
+ */
+export function opensPlates(node, open) {
+  plateOpeners.set(node, open);
+}
+
+async function followLink() {
+  const address = addressedPlate();
+  const node = document.getElementById(address?.section ?? location.hash.slice(1));
+  if (!node?.matches("main > section")) return;
+  node.scrollIntoView();
+  await drawSection(node);
+  if (address) await plateOpeners.get(node)?.(address.plate);
+  node.scrollIntoView();
+}
+
+/** What sticks to the top of the window would cover the target of a link, or the focus. */
+function keepClearOfBars() {
+  const banner = document.querySelector(".outdated");
+  const measure = () => document.documentElement.style.setProperty("--banner", `${banner.clientHeight}px`);
+  if (banner) new ResizeObserver(measure).observe(banner);
 }
 
 const drawings = new Map();
@@ -32,6 +61,8 @@ async function drawOnce(node) {
     const holders = [...node.querySelectorAll("[data-table]")];
     await Promise.all(holders.map((holder) => showTable(holder, holder.dataset.table)));
     await drawers.get(node.id)?.(node);
+    // Keys can scroll a wide table only if it, or something in it, takes the focus.
+    for (const wide of node.querySelectorAll(".scroller:not(:has(button, a))")) wide.tabIndex = 0;
     node.dataset.state = "drawn";
   } catch (error) {
     node.dataset.state = "failed";
@@ -57,7 +88,14 @@ async function start() {
   const margin = { rootMargin: `-${ABOVE}px 0px ${BELOW}px` };
   const nearby = new IntersectionObserver(() => drawInView(sections), margin);
   startSubjectPages();
+  keepClearOfBars();
+  addEventListener("hashchange", followLink);
+  // A second click on a link changes no address.
+  addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("a")?.href === location.href) followLink();
+  });
   await Promise.all(sections.slice(0, 2).map(drawSection));
+  await followLink();
   for (const node of sections) nearby.observe(node);
   const noteActivity = () => {
     lastActive = performance.now();
@@ -81,11 +119,14 @@ async function readerPauses() {
 }
 
 function followScrolling(sections) {
+  const menu = document.querySelector(".frame > nav");
   const mark = () => {
-    const current = sections.findLast((node) => node.getBoundingClientRect().top < innerHeight / 3);
-    for (const link of document.querySelector("nav").querySelectorAll("a")) {
-      link.classList.toggle("current", link.hash === `#${(current ?? sections[0]).id}`);
-    }
+    const current = sections.findLast((node) => node.getBoundingClientRect().top < innerHeight / 3) ?? sections[0];
+    const link = find(menu, `a[href="#${current.id}"]`);
+    if (link.classList.contains("current")) return;
+    menu.querySelector(".current")?.classList.remove("current");
+    link.classList.add("current");
+    menu.scrollTo(link.offsetLeft - menu.clientWidth / 3, link.offsetTop - menu.clientHeight / 2);
   };
   addEventListener("scroll", mark, { passive: true });
   mark();

@@ -1,10 +1,12 @@
 // A searchable, sortable, paged table over a block of columns.
 
+import { chooser } from "./choosers.js";
 import { indices, load, rowAt } from "./data.js";
 import { element, fill } from "./dom.js";
 import { linked } from "./links.js";
+import { matching } from "./search.js";
 import { structureBeside } from "./structures.js";
-import { counted, formatCount, formatNumber, naturalOrder, readoutLabel } from "./text.js";
+import { counted, formatCount, formatDose, formatNumber, naturalOrder, readoutLabel } from "./text.js";
 
 /**
  * @typedef {object} Column As `table` in section.py describes it.
@@ -33,6 +35,14 @@ const GRADED = new Set([
   ...["status", "severity", "cv_grade", "z_prime_grade"],
 ]);
 const SENTENCES = new Set(["note", "reason", "reasons", "message", "flags"]);
+
+const DOSE = /(^|_)dose(_[23])?(_min|_max)?$/;
+/** The columns that a table can be filtered by, with the filter's label and the name of each value. */
+const FILTERS = [
+  { name: "is_unreliable", label: "Reliability", nameOf: (value) => (value ? "Unreliable" : "Reliable") },
+  { name: "method", label: "Method", nameOf: String },
+  { name: "cluster", label: "Cluster", nameOf: String },
+];
 
 export const badge = (text, tone = TONES.get(text) ?? "", title = null) =>
   element("span", { class: `badge ${tone}`, title }, text);
@@ -78,8 +88,19 @@ export class Table {
     this.toolbar = element("div", { class: "toolbar" }, this.search);
     this.headers = this.columns.map((column) => this.header(column));
     this.body = element("tbody");
-    this.pager = element("div", { class: "pager" });
-    const opener = this.details.length > 0 && element("th", { "aria-label": "Details" });
+    this.filters = new Map();
+    this.first = 0;
+    this.range = element("span", { role: "status" });
+    // The buttons outlast the pages and are never `disabled`, so that they keep the focus.
+    const turn = (text, step) => {
+      const onclick = () => button.ariaDisabled === "true" || this.turnTo(this.first + step);
+      const button = element("button", { type: "button", onclick }, text);
+      return button;
+    };
+    this.turners = [turn("Previous", -pageRows), turn("Next", pageRows)];
+    this.onPaper = element("span", { class: "on-paper" }, "The workbook has every row.");
+    this.pager = element("div", { class: "pager" }, this.range, this.onPaper, this.turners);
+    const opener = this.details.length > 0 && element("th", {}, element("span", { class: "unseen" }, "Details"));
     const head = element("thead", {}, element("tr", {}, opener, this.headers));
     const scroller = element("div", { class: "scroller" }, element("table", {}, head, this.body));
     holder.append(this.toolbar, scroller, this.pager);
@@ -98,9 +119,25 @@ export class Table {
     this.data = data;
     this.whenEmpty = whenEmpty;
     this.kept = indices(data).filter(keep);
+    this.offerFilters();
     const isPlain = this.toolbar.children.length === 1;
     this.toolbar.hidden = isPlain && this.kept.length <= this.pageRows;
     this.select();
+  }
+
+  /** A filter is offered once its column tells rows apart, unless each value has only one row. */
+  offerFilters() {
+    for (const { name, label, nameOf } of FILTERS) {
+      if (this.filters.has(name) || !this.data[name]) continue;
+      const values = [...new Set(this.data[name])].filter((value) => value != null).sort(naturalOrder);
+      const isTelling = values.length > 1 && (name === "is_unreliable" || values.length < this.data[name].length);
+      if (!isTelling) continue;
+      const options = [["All", undefined], ...values.map((value) => [nameOf(value), value])];
+      this.filters.set(
+        name,
+        chooser(this.toolbar, label, options, () => this.select()),
+      );
+    }
   }
 
   header(column) {
@@ -126,22 +163,23 @@ export class Table {
   }
 
   select() {
-    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    let rows = this.kept;
+    for (const [name, chosen] of this.filters) {
+      const wanted = chosen();
+      if (wanted !== undefined) rows = rows.filter((i) => this.data[name][i] === wanted);
+    }
     const texts = this.allColumns
       .filter((column) => !column.isFigure && !(column.isDetail && column.name === "note"))
-      .map((column) => this.data[column.name])
-      .filter((values) => typeof values.find((value) => value != null) !== "boolean");
-    const has = (i, word) => texts.some((v) => v[i] != null && `${v[i]}`.toLowerCase().includes(word));
-    this.rows = this.kept.filter((i) => words.every((word) => has(i, word)));
-    if (this.order) this.sort(this.order);
+      .map((column) => this.data[column.name]);
+    this.rows = matching(this.search.value, texts, this.order ? this.sorted(rows, this.order) : rows);
     this.turnTo(0);
   }
 
   /** Undefined values come last in either direction. */
-  sort({ column, sign }) {
+  sorted(rows, { column, sign }) {
     const values = this.data[column.name];
     const compare = (a, b) => (column.isNumber ? a - b : naturalOrder(a, b));
-    this.rows.sort((i, j) => {
+    return rows.toSorted((i, j) => {
       const [a, b] = [values[i], values[j]];
       return a == null || b == null ? Number(a == null) - Number(b == null) : sign * compare(a, b);
     });
@@ -154,18 +192,13 @@ export class Table {
     const lines = rows.map((row) => this.line(row));
     this.body.replaceChildren(...(lines.length ? lines : [nothing()]));
     const [last, total] = [first + shown.length, this.rows.length];
-    const turn = (text, to, disabled) =>
-      element("button", { type: "button", disabled, onclick: () => this.turnTo(to) }, text);
     const range = `${formatCount(first + 1)}–${formatCount(last)} of `;
     const isPaged = total > count;
-    this.pager.replaceChildren(element("span", {}, isPaged && range, counted(total, "row")));
-    if (isPaged) {
-      this.pager.append(
-        element("span", { class: "on-paper" }, "The workbook has every row."),
-        turn("Previous", first - this.pageRows, first === 0),
-        turn("Next", last, last === total),
-      );
-    }
+    this.first = first;
+    this.range.textContent = (isPaged ? range : "") + counted(total, "row");
+    for (const part of [this.onPaper, ...this.turners]) part.hidden = !isPaged;
+    this.turners[0].ariaDisabled = String(first === 0);
+    this.turners[1].ariaDisabled = String(last === total);
     this.onPage?.(rows);
   }
 
@@ -191,7 +224,7 @@ export class Table {
         line.classList.add("picked");
         this.onPick(row);
       };
-      const onkeydown = (event) => event.key === "Enter" && onclick();
+      const onkeydown = (event) => event.key === "Enter" && event.target === line && onclick();
       fill(line, { class: "pickable", tabindex: 0, onclick, onkeydown }, []);
     }
     return line;
@@ -224,6 +257,7 @@ export class Table {
       return element("span", { class: "undefined", title }, "undefined");
     }
     if (typeof value === "boolean") return value ? "yes" : "no";
+    if (column.isNumber && DOSE.test(column.name)) return formatDose(value);
     if (column.isFigure) return column.isCount ? formatCount(value) : formatNumber(value);
     if (column.name === "readout") return readoutLabel(value);
     if (column.name === "sha256") return element("code", {}, value);

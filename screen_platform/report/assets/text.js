@@ -7,18 +7,24 @@ export const formatCount = new Intl.NumberFormat("en").format;
 export const counted = (n, noun) => `${formatCount(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 /**
- * Three decimals around 1, and never so few that a small number reads as 0.
+ * Three decimals around 1, and never fewer than three significant digits. `as_shown` in packing.py rounds alike.
  * @param {number | null} value
  */
 export function formatNumber(value) {
   if (value == null) return "undefined";
   const size = Math.abs(value);
   let text;
-  if (size >= 1e12 || (size > 0 && size < 0.001)) text = value.toExponential(2);
+  if (size >= 1e12 || (size > 0 && size < 1e-6)) text = value.toExponential(2);
+  else if (size > 0 && size < 0.1) text = value.toPrecision(3);
   else if (size >= 1000) text = formatCount(Math.round(value));
   else text = value.toFixed(size >= 100 ? 1 : size >= 10 ? 2 : 3);
   return text.replace("-", "−");
 }
+
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+/** Three significant digits, with no exponent and no trailing zeros. */
+export const formatDose = (dose) => THREE_DIGITS.format(dose);
 
 const LABELS = new Map(Object.entries(JSON.parse(document.getElementById("labels").textContent)));
 
@@ -35,8 +41,7 @@ export function contextName(row) {
 /** Such as "Nutlin 10 uM + Cisplatin 1 uM". */
 export function treatmentName(row) {
   const drug = (n) =>
-    ["treatment", "dose", "dose_unit"]
-      .map((key) => row[key + n])
+    [row[`treatment${n}`], row[`dose${n}`] == null ? null : formatDose(row[`dose${n}`]), row[`dose_unit${n}`]]
       .filter((part) => part != null)
       .join(" ");
   return ["", "_2", "_3"].map(drug).filter(Boolean).join(" + ");

@@ -3,7 +3,7 @@ import { loadRows } from "../../../report/assets/data.js";
 import { byPlateAndTime } from "../../../report/assets/plate_axis.js";
 import { plateMap, scaleLegend } from "../../../report/assets/plate_maps.js";
 import { axis, plot, upright } from "../../../report/assets/plots.js";
-import { section } from "../../../report/assets/sections.js";
+import { opensPlates, section } from "../../../report/assets/sections.js";
 import { contextName, counted, percent } from "../../../report/assets/text.js";
 import { PHASES } from "./phases.js";
 
@@ -23,7 +23,11 @@ section("dna_gates", async (node) => {
     PHASES.map((one) => [one.name, one.column]),
     draw,
   );
-  toolbar.lastElementChild.querySelector("select").selectedIndex = PHASES.findIndex(({ column }) => column === "g2_m");
+  phase.choose((column) => column === "g2_m");
+  opensPlates(node, (name) => {
+    chosen.choose(({ plate }) => plate === name);
+    return draw();
+  });
 
   function density(plate) {
     const [x, y] = [plate.dna ?? [], plate.density ?? []];

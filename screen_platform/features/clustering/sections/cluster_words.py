@@ -74,6 +74,14 @@ def cautions(delivery: Delivery) -> Iterator[str]:
         )
 
 
+def pca_features(delivery: Delivery) -> str:
+    """PCA comes before any reduction, so it may have more features than were clustered."""
+    n = delivery.rows("pca_loadings")["feature"].n_unique()
+    dropped = n - delivery.rows("matrix_features")["is_used"].sum()
+    among = f", of which {dropped:,} were then dropped as redundant" if dropped > 0 else ""
+    return f"the {counted(n, 'cleaned feature')}{among}"
+
+
 def methods(delivery: Delivery) -> dict[str, str]:
     options = delivery.settings.clustering or Clustering()
     chosen = delivery.rows("clustering_indices").filter("is_chosen").rows(named=True)
@@ -103,7 +111,7 @@ def methods(delivery: Delivery) -> dict[str, str]:
         )
     sentences.append("Annotation played no part in finding the clusters.")
     maps = {
-        "pca": "PCA is of the cleaned features before any reduction.",
+        "pca": f"PCA is of {pca_features(delivery)}.",
         "tsne": f"t-SNE (perplexity up to {options.perplexity:g}) is of the clustered features.",
         "umap": f"UMAP (up to {options.neighbours} neighbours, minimum distance "
         f"{options.min_dist:g}) is of the clustered features.",

@@ -4,15 +4,9 @@ import { find } from "../../../report/assets/dom.js";
 import { axis, level, plot, plotText } from "../../../report/assets/plots.js";
 import { section } from "../../../report/assets/sections.js";
 import { counted, formatNumber } from "../../../report/assets/text.js";
-import {
-  classesOf,
-  clusterClasses,
-  clusterColour,
-  heatScale,
-  namedAxis,
-  shortened,
-  UNCOLOURED,
-} from "./cluster_colours.js";
+import { classesOf, clusterClasses, heatScale, namedAxis, shortened, UNCOLOURED } from "./cluster_colours.js";
+
+const MIXED = "#44565f";
 
 section("clusters", async (node) => {
   const [leaves, cells, notes] = await Promise.all(["cluster_leaves", "cluster_cells", "sample_annotation"].map(load));
@@ -21,33 +15,37 @@ section("clusters", async (node) => {
   const hasTree = leaves.merge_step?.[0] != null;
   const k = new Set(leaves.cluster).size;
 
-  /** Replays the merges. Each joins the subtree that ends at a leaf to the one that starts after it. */
-  function branches() {
-    const ending = leaves.cluster.map((cluster, i) => ({ first: i, last: i, x: i + 1, y: 0, cluster }));
+  /**
+   * Replays the merges. Each joins the subtree that ends at a leaf to the one that starts after it.
+   * A branch has the colour of a class if all its leaves are of it.
+   */
+  function branches(classes) {
+    const ending = leaves.cluster.map((_, i) => ({ first: i, last: i, x: i + 1, y: 0, colour: MIXED }));
+    for (const { colour, among } of classes) for (const i of among) ending[i].colour = colour;
     const starting = [...ending];
     const lines = new Map();
     const merges = [...Array(n - 1).keys()].sort((a, b) => leaves.merge_step[a] - leaves.merge_step[b]);
     for (const i of merges) {
       const [left, right, y] = [ending[i], starting[i + 1], leaves.merge_height[i]];
-      const cluster = left.cluster === right.cluster ? left.cluster : null;
-      if (!lines.has(cluster)) lines.set(cluster, { x: [], y: [] });
-      lines.get(cluster).x.push(left.x, left.x, right.x, right.x, null);
-      lines.get(cluster).y.push(left.y, y, y, right.y, null);
+      const colour = left.colour === right.colour ? left.colour : MIXED;
+      if (!lines.has(colour)) lines.set(colour, { x: [], y: [] });
+      lines.get(colour).x.push(left.x, left.x, right.x, right.x, null);
+      lines.get(colour).y.push(left.y, y, y, right.y, null);
       starting[left.first] = ending[right.last] = {
         first: left.first,
         last: right.last,
         x: (left.x + right.x) / 2,
         y,
-        cluster,
+        colour,
       };
     }
     const heights = [0, ...merges.map((i) => leaves.merge_height[i])];
-    const traces = [...lines].map(([cluster, points]) => ({
+    const traces = [...lines].map(([color, points]) => ({
       ...points,
       type: "scatter",
       mode: "lines",
       yaxis: "y3",
-      line: { color: cluster ? clusterColour(cluster) : "#5b6d76", width: 1 },
+      line: { color, width: 1 },
       hoverinfo: "skip",
       showlegend: false,
     }));
@@ -94,7 +92,6 @@ section("clusters", async (node) => {
     hoverinfo: "text",
     ...heatScale(cells.value.flat()),
   };
-  const tree = hasTree ? branches() : { traces: [], cut: [] };
   const holder = find(node, "[data-plot]");
   const isNamed = n <= holder.clientWidth / 9;
   const sizes = { heat: Math.max(90, 11 * cells.feature.length), strips: 46, tree: hasTree ? 170 : 0 };
@@ -103,17 +100,18 @@ section("clusters", async (node) => {
   holder.style.height = `${total + (isNamed ? 200 : 110)}px`;
 
   function draw() {
-    const column = annotation?.();
+    const column = annotation();
     const classes = column ? classesOf(leaves.sample.map((sample) => notes[column][rowOf.get(sample)])) : [];
     const colorbar = { thickness: 10, len: Math.min(top, 200 / total), y: top, yanchor: "top", outlinewidth: 0 };
     const labels = column ? [column, "cluster"] : ["cluster"];
-    // Clusters are numbered and not coloured here, as the legend's colours are the annotation's.
+    // Every colour in the figure is the legend's, so beside an annotation the clusters are only numbered.
     const numbered = clusterClasses(leaves.cluster).map((c) => ({
       ...c,
-      colour: "#44565f",
+      colour: column ? MIXED : c.colour,
       text: `${leaves.cluster[c.among[0]]}`,
     }));
-    const strips = [...strip(numbered, labels.length - 0.42, false), ...strip(classes, 0.58, true)];
+    const strips = [...strip(numbered, labels.length - 0.42, !column), ...strip(classes, 0.58, true)];
+    const tree = hasTree ? branches(column ? classes : numbered) : { traces: [], cut: [] };
     const range = [0.5, n + 0.5];
     return plot(node, "heat_map", [{ ...heat, colorbar }, ...strips, ...tree.traces], {
       barmode: "overlay",
@@ -148,6 +146,6 @@ section("clusters", async (node) => {
   const columns = Object.keys(notes)
     .slice(1)
     .map((name) => [name, name]);
-  const annotation = columns.length ? chooser(node.querySelector(".toolbar"), "Compare with", columns, draw) : null;
+  const annotation = chooser(node.querySelector(".toolbar"), "Colour by", [...columns, ["cluster", null]], draw);
   await draw();
 });

@@ -116,10 +116,10 @@ section("synergy", async (node) => {
     if (block.treatment_3 != null) {
       const doses = ascending(block.cell_dose_3);
       const options = doses.map((dose) => [`${shortNumber(dose)} ${unitText(block.dose_unit_3)}`, dose]);
-      third = chooser(thirdHolder, block.treatment_3, options, showMaps);
-      const select = thirdHolder.querySelector("select");
-      if (select)
-        select.selectedIndex = doses.findLastIndex((dose) => dose <= (block.window_dose_3_max ?? dose) * 1.00001);
+      const chosen = chooser(thirdHolder, block.treatment_3, options, showMaps);
+      const highest = doses.findLast((dose) => dose <= (block.window_dose_3_max ?? dose) * 1.00001);
+      chosen.choose((dose) => dose === highest);
+      third = chosen;
     }
     return showMaps();
   }
