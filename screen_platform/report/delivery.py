@@ -1,7 +1,9 @@
 """What the report and the workbook are made from."""
 
+from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
@@ -27,3 +29,8 @@ class Delivery:
     def rows(self, name: str) -> pl.DataFrame:
         """A table that was not delivered has no rows."""
         return self.tables[name] if name in self.tables else empty(TABLES[name])
+
+    def with_tables(self, **tables: pl.DataFrame) -> "Delivery":
+        """These in place of its own. The others are still read only when they are asked for."""
+        others: Any = self.tables
+        return replace(self, tables=ChainMap(tables, others))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,6 +16,15 @@ LABELS = {*CONDITION, "line", "replicate", "replicate_2", "cluster"}
 """Numbers that name a row. Null there means that they do not apply, not that they are undefined."""
 Pictures = Callable[[Delivery, pl.DataFrame, tuple[int, int]], Sequence[bytes | None]]
 """A PNG of this width and height for each row."""
+MOST_LISTED = 2_000_000
+"""Rows. Excel cannot open many more, so beyond this a listing is abridged, if it says how."""
+
+
+class Abridgement(NamedTuple):
+    keep: pl.Expr
+    """Rows of the listing's first source."""
+    kept: str
+    """The same in words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +48,7 @@ class Listing:
     """Describes any other column."""
     pictures: Pictures | None = None
     """Draws a structure beside each of its first rows in the workbook."""
+    if_huge: Abridgement | None = None
 
     @property
     def name(self) -> str:
@@ -46,6 +57,10 @@ class Listing:
     @property
     def description(self) -> str:
         return self.about or str(TABLES[self.sources[0]].description)
+
+    def abridgement(self, delivery: Delivery) -> Abridgement | None:
+        """How the workbook shortens it for this screen, if it does."""
+        return self.if_huge if delivery.rows(self.sources[0]).height > MOST_LISTED else None
 
     def heading(self, column: str) -> str:
         return self.headings.get(column) or heading(column)
@@ -75,6 +90,13 @@ class Listing:
         unused = [c.name for c in labels if c.null_count() == len(c)]
         rows = rows.select(*self.first, pl.exclude(self.first)) if self.first else rows
         return files_without_folders(rows.drop("screen", "run_id", *unused, strict=False))
+
+
+def where_the_rest_is(delivery: Delivery, listing: Listing) -> str:
+    if listing.abridgement(delivery):
+        names = " and ".join(listing.sources)
+        return f"Every row is in the facility's warehouse, and in a release, as {names}."
+    return f"Every row is in the workbook, on the sheet “{listing.title}”."
 
 
 def is_figure(column: pl.Series) -> bool:

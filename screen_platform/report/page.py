@@ -16,7 +16,7 @@ from screen_platform.common.wells import PLATE_SHAPES, ROW_NAMES
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.notices import plotly_file as plotly_file
 from screen_platform.report.notices import plotly_notices
-from screen_platform.report.packing import pack
+from screen_platform.report.packing import pack, zipped
 from screen_platform.report.record import run_facts
 from screen_platform.report.scripts import join_modules, read_modules
 from screen_platform.report.section import Content, Section
@@ -38,7 +38,7 @@ def write_page(
     """`folders` have the sections' own templates, scripts and styles."""
     variables, blocks = lay_out(delivery, sections, pack)
     script, styles = bundle(folders, [section.name for section, _ in variables["sections"]])
-    plotly = plotly_file().read_text(encoding="utf-8")
+    plotly, plotly_hash = _plotly()
     page = (
         templates(tuple(folders))
         .get_template("assets/page.html")
@@ -49,7 +49,7 @@ def write_page(
             styles=styles,
             script=script,
             plotly=plotly,
-            allowed_scripts=" ".join(map(policy_hash, (script, plotly))),
+            allowed_scripts=f"{policy_hash(script)} {plotly_hash}",
         )
     )
     with Path(path).open("w", encoding="utf-8", newline="\n") as file:
@@ -72,11 +72,10 @@ def lay_out(
             tables = content.tables
             columns |= {name: table.columns for name, table in tables.items()}
             titles |= {name: table.title for name, table in tables.items()}
-            frames = content.data | {name: table.rows for name, table in tables.items()}
-            blocks |= {name: keep(frame) for name, frame in frames.items()}
-            emptied = {name: replace(t, rows=t.rows.clear()) for name, t in tables.items()}
-            shown.append((section, Content(content.text, tables=emptied)))
-            del content, tables, frames
+            blocks |= {name: keep(frame) for name, frame in content.blocks()}
+            emptied = {n: replace(t, rows=t.rows.clear(), first=None) for n, t in tables.items()}
+            shown.append((section, Content(content.text, {}, emptied, (), content.left_out)))
+            del content, tables
     variables = {
         "delivery": delivery,
         "facts": run_facts(delivery),
@@ -122,6 +121,13 @@ def templates(folders: tuple[Path, ...]) -> Environment:
 def _files(folders: Sequence[Path], names: Iterable[str], suffix: str) -> list[Path]:
     files = [folder / f"{name}.{suffix}" for name in names for folder in folders]
     return [file for file in files if file.exists()]
+
+
+@cache
+def _plotly() -> tuple[str, str]:
+    """Packed to under half its size, and the hash under which it may run."""
+    script = plotly_file().read_text(encoding="utf-8")
+    return zipped(script.encode()), policy_hash(script)
 
 
 def policy_hash(script: str) -> str:

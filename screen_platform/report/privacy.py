@@ -1,7 +1,6 @@
 """Keep the facility's folders out of files that go to a client."""
 
 import re
-from collections import ChainMap
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -51,9 +50,8 @@ def without_folders(delivery: Delivery) -> Delivery:
         for name, column in SENTENCE_COLUMNS.items()
     }
     because = delivery.outdated_because
-    others: Any = delivery.tables
     return replace(
-        delivery, tables=ChainMap(tables, others), outdated_because=because and in_sentence(because)
+        delivery.with_tables(**tables), outdated_because=because and in_sentence(because)
     )
 
 

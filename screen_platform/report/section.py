@@ -1,13 +1,20 @@
 """What a section of the report is made of."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
+from screen_platform.analysis.groups import group_ids
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Listing, is_figure
+from screen_platform.report.packing import with_figures_as_shown
+
+FILTERED = ("is_unreliable", "method", "cluster")
+MANY_ROWS = 2_000
+FIRST_ROWS = 120
+"""As many as a table prints."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,8 @@ class PageTable:
     description: str
     columns: list[dict[str, Any]]
     rows: pl.DataFrame
+    first: pl.DataFrame | None = None
+    """The rows that a large table opens with, each with the `_n_rows` of its group."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,18 @@ class Content:
     data: dict[str, pl.DataFrame] = field(default_factory=dict)
     """Blocks that any script can `load` by name."""
     tables: dict[str, PageTable] = field(default_factory=dict)
+    parts: Iterable[tuple[str, pl.DataFrame]] = ()
+    """Further blocks, which are made and packed one at a time."""
+    left_out: str = ""
+    """What a very large screen has that the section lacks, and where to find it."""
+
+    def blocks(self) -> Iterator[tuple[str, pl.DataFrame]]:
+        yield from self.data.items()
+        for name, one in self.tables.items():
+            yield name, one.rows
+            if one.first is not None:
+                yield f"{name}-first", one.first
+        yield from self.parts
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,7 @@ def table(
             "isFigure": is_figure(column),
             "isCount": column.dtype.is_integer(),
             "isDetail": column.name in details,
+            "choices": _choices(column),
         }
         for column in rows
     ]
@@ -72,3 +94,33 @@ def table(
         if rows.height
         else {}
     )
+
+
+def _choices(column: pl.Series) -> list[Any] | None:
+    """The values to filter by, if that would tell some rows from others and leave several."""
+    if column.name not in FILTERED:
+        return None
+    values = column.drop_nulls().unique().sort()
+    return values.to_list() if 1 < len(values) < len(column) else None
+
+
+def lightened(tables: dict[str, PageTable], by: Sequence[str] = ()) -> dict[str, PageTable]:
+    """Makes large tables small and quick to open. They are shown in groups that agree in `by`.
+
+    Only for tables whose figures are shown as they are, and never enter a calculation.
+    """
+
+    def light(one: PageTable) -> PageTable:
+        rows = with_figures_as_shown(one.rows)
+        keys = [key for key in by if key in rows.columns]
+        group = group_ids(rows, keys) if keys else pl.lit(0)
+        first = (
+            rows.with_columns(_n_rows=group)
+            .with_columns(
+                _n_rows=pl.len().over("_n_rows"), _at=pl.int_range(pl.len()).over("_n_rows")
+            )
+            .filter(pl.col("_at") < FIRST_ROWS)
+        )
+        return replace(one, rows=rows, first=first.drop("_at"))
+
+    return {name: light(t) if t.rows.height > MANY_ROWS else t for name, t in tables.items()}

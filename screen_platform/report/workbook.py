@@ -16,7 +16,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from screen_platform.common.problems import counted
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.listings import Listing, is_figure
+from screen_platform.report.listings import Listing, is_figure, where_the_rest_is
 from screen_platform.report.sections.records import listings_around
 from screen_platform.report.sheet_rows import SharedStrings, row_xml
 from screen_platform.report.summary import Summary
@@ -82,24 +82,34 @@ def write_sheets(delivery: Delivery, summary: Summary, path: str | os.PathLike[s
 def _sheets(delivery: Delivery, listings: list[Listing]) -> Iterator[WorkbookSheet]:
     columns = []
     for listing in listings:
-        rows = listing.rows(delivery)
-        if rows.is_empty():
+        rows, about = _listed(delivery, listing)
+        if rows.is_empty() and not listing.abridgement(delivery):
             continue
         described = [(listing.title, name, listing.describe(name)) for name in rows.columns]
         first = rows.head(MOST_PICTURES)
         if pictures := listing.pictures(delivery, first, PICTURE_SIZE) if listing.pictures else ():
             rows = rows.select(pl.nth(0), pl.lit(None, pl.String).alias(PICTURE), *rows.columns[1:])
-            about = f"Drawn without its salt, for the first {MOST_PICTURES} rows."
-            described.insert(1, (listing.title, PICTURE, about))
+            drawn = f"Drawn without its salt, for the first {MOST_PICTURES} rows."
+            described.insert(1, (listing.title, PICTURE, drawn))
         columns += described
-        first, *further = rows.iter_slices(MOST_ROWS)
-        yield WorkbookSheet(listing.title, listing.description, first, pictures)
+        first, *further = rows.iter_slices(MOST_ROWS) if rows.height else [rows]
+        yield WorkbookSheet(listing.title, about, first, pictures)
         for number, part in enumerate(further, start=2):
             yield WorkbookSheet(f"{listing.title} ({number})", "Continued.", part)
     schema = dict.fromkeys(["sheet", "column", "description"], pl.String)
     yield WorkbookSheet(
         "Columns", "What each column means.", pl.DataFrame(columns, schema, orient="row")
     )
+
+
+def _listed(delivery: Delivery, listing: Listing) -> tuple[pl.DataFrame, str]:
+    """Its rows, and what the summary sheet says of them."""
+    if not (short := listing.abridgement(delivery)):
+        return listing.rows(delivery), listing.description
+    source = listing.sources[0]
+    rows = listing.rows(delivery.with_tables(**{source: delivery.rows(source).filter(short.keep)}))
+    about = f"Too large for Excel, so only {short.kept}. {where_the_rest_is(delivery, listing)}"
+    return rows, f"{listing.description} {about}"
 
 
 def _is_rounded(column: pl.Series) -> bool:

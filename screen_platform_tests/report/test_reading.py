@@ -37,11 +37,11 @@ def delivery(tmp_path_factory):
         name = f"Plate {n} & the long name of it"
         rows = plate(name, replicate=n, positive_fold=1 if name == FAILED else 0.05)
         return rows.rename({"signal_rlu": "cell_count"}).with_columns(
-            treatment=pl.col("well").replace_strict(NAMES, default="treatment"),
+            treatment=pl.col("well").replace_strict(NAMES, default=pl.col("treatment")),
             gene=pl.Series(GENES.get(well) for well in WELLS),
             spots=pl.col("cell_count") / 10 + n,
-            dose=pl.when(well="G09").then(0.000734449),
-            dose_unit=pl.when(well="G09").then(pl.lit("uM")),
+            dose=pl.when(well="G09").then(0.000734449).when(role="sample").then(1),
+            dose_unit=pl.when(role="sample").then(pl.lit("uM")),
         )
 
     return deliver(write_screen(tmp_path_factory.mktemp("s") / "s", map(one, range(1, 13))))
@@ -56,20 +56,20 @@ def page(browser, delivery, tmp_path_factory):
 
 
 @pytest.fixture
-def hits(page):
+def hits(page, delivery):
     table = drawn(page, "hits").locator("#hit-table")
     table.get_by_label("Search").fill("")
     table.get_by_label("Show", exact=True).select_option("All treatments")
     table.get_by_label("Reliability").select_option("All")
-    table.get_by_text("of 160 rows").wait_for()
+    table.get_by_text(f"of {delivery.rows('hits').height} rows").wait_for()
     return table
 
 
 def test_paging_keeps_the_focus_to_the_last_page_and_beyond(page, hits):
     hits.get_by_role("button", name="Next").focus()
-    for _ in range(12):
+    for _ in range(14):
         page.keyboard.press("Enter")
-    assert hits.get_by_role("status").text_content() == "151–160 of 160 rows"
+    assert re.fullmatch(r"\d+–(\d+) of \1 rows", hits.get_by_role("status").text_content())
     assert page.evaluate("document.activeElement.textContent") == "Next"
 
 

@@ -12,11 +12,11 @@ from screen_platform.features.genes.methods import gene_methods
 from screen_platform.features.genes.problems import sum_up_genes
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.feature import Feature, Finding, Overview, Tile
-from screen_platform.report.listings import Listing
-from screen_platform.report.section import Content, Section, table
+from screen_platform.report.listings import Abridgement, Listing, where_the_rest_is
+from screen_platform.report.section import Content, Section, lightened, table
 
 MOST_RANKED = 40_000
-"""Genes on the page, over all its rankings, beside every hit. The workbook has them all."""
+"""Genes on the page, over all its rankings, beside every hit."""
 MOST_SEEDS = 300
 """On the page, of each context."""
 RANKING = [*CONTEXT, "direction"]
@@ -55,6 +55,7 @@ GENES = Listing(
     _genes,
     first=("rank", "gene"),
     about="Each gene that has several reagents, ranked in both directions.",
+    if_huge=Abridgement(pl.col("is_hit"), "the hits"),
     headings=HEADINGS,
 )
 REAGENTS = Listing(
@@ -63,6 +64,7 @@ REAGENTS = Listing(
     lambda delivery: _reagents_of(_genes(delivery), delivery),
     first=("gene", "treatment"),
     about="The reagents of each gene that has several: their scores, and their seeds' part.",
+    if_huge=Abridgement(pl.col("status") != "inactive", "the reagents that are not inactive"),
     headings=HEADINGS,
 )
 SEEDS = Listing("Seeds", ("seed_effects",), first=("seed",), headings=HEADINGS)
@@ -77,15 +79,26 @@ def _gene_section(delivery: Delivery) -> Content | None:
     shown = genes.filter(is_shown)
     reagents = replace(REAGENTS, build=lambda _: _reagents_of(shown, delivery).drop("guide"))
     details = ["mean_score", "n_left_out", "note"]
+    tables = lightened(table(delivery, GENES, details=details, where=is_shown), by=RANKING)
+    data = {}
+    if (first := tables[GENES.name].first) is not None:
+        keys = [key for key in (*CONTEXT, "gene") if key in first.columns]
+        leading = shown.filter(matching_rows(shown, first, keys).is_not_null())
+        data["leading_reagents"] = _reagents_of(leading, delivery).drop("screen", "guide")
     return Content(
         {
             "fdr": delivery.settings.genes.fdr,
             "has_seeds": delivery.has("seed_effects"),
-            "most": most if shown.height < genes.height else None,
             "n_single": delivery.rows("gene_scores")["gene"].n_unique() - genes["gene"].n_unique(),
         },
-        tables=table(delivery, GENES, details=details, where=is_shown)
-        | table(delivery, reagents, details=["seed_status"]),
+        data,
+        tables | lightened(table(delivery, reagents, details=["seed_status"])),
+        left_out=(
+            f"Each ranking has its first {most:,} genes and all its hits here. "
+            f"{where_the_rest_is(delivery, GENES)}"
+            if shown.height < genes.height
+            else ""
+        ),
     )
 
 

@@ -1,10 +1,13 @@
 """Hits: the treatments that changed a readout."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import polars as pl
 
+from screen_platform.analysis.groups import group_ids
 from screen_platform.analysis.keys import CONDITION, CONTEXT, TREATMENT
 from screen_platform.analysis.labels import joined
 from screen_platform.analysis.viability.hits import SCORES, WITHOUT_CALL
@@ -14,9 +17,11 @@ from screen_platform.features.plates.reasons import why_undefined
 from screen_platform.features.viability.delivered import delivered_rules
 from screen_platform.features.viability.methods import hit_methods, hit_rule
 from screen_platform.features.viability.sections import repeats
+from screen_platform.report.crowds import uncovered
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.feature import Feature, Finding, Overview, Tile, Tone
-from screen_platform.report.listings import Listing
+from screen_platform.report.listings import Abridgement, Listing, where_the_rest_is
+from screen_platform.report.packing import with_figures_as_shown
 from screen_platform.report.section import Content, Section, table
 from screen_platform.report.wording import context_name, readout_labels
 from screen_platform.screen.structures.headers import smiles_columns
@@ -24,6 +29,8 @@ from screen_platform.tables import TABLES
 from screen_platform.tables.columns import annotation_columns
 
 ANNOTATIONS_IN_VIEW = 2
+MOST_TESTS = 100_000
+"""On the page. Only inactive ones are left out."""
 
 
 def _ranked(delivery: Delivery) -> pl.DataFrame:
@@ -49,6 +56,7 @@ HITS = Listing(
     _ranked,
     first=(*TREATMENT, "gene", "status"),
     descriptions={"note": "Why a figure is undefined, or there is no call."},
+    if_huge=Abridgement(pl.col("status") != "inactive", "the tests that are not inactive"),
 )
 LIMITS = Listing(
     "Hits under other limits",
@@ -81,7 +89,10 @@ def _section(delivery: Delivery) -> Content:
     contexts = {name: hits[name].unique().sort().to_list() for name in CONTEXT}
     details += ["is_unreliable", *(name for name in annotations if name not in in_view)]
     details += [name for name, values in contexts.items() if len(values) == 1]
-    tables = table(delivery, HITS, details=details)
+    listed, left_out = _abridged(delivery)
+    tables = table(listed, HITS, details=details)
+    if left_out:
+        tables = {"hits": replace(tables["hits"], rows=with_figures_as_shown(tables["hits"].rows))}
     counts = _counts(delivery)
     text = {
         "rule": hit_rule(delivery),
@@ -90,11 +101,29 @@ def _section(delivery: Delivery) -> Content:
         "filters": {name: values for name, values in contexts.items() if len(values) > 1},
     }
     # The hits are a block of their own, so that opening the page unpacks only them.
-    return Content(text, {"only_hits": tables["hits"].rows.filter("is_hit")}, tables)
+    data = {"only_hits": tables["hits"].rows.filter("is_hit")}
+    return Content(text, data, tables, left_out=left_out)
+
+
+def _abridged(delivery: Delivery) -> tuple[Delivery, str]:
+    """Without the inactive tests that a very large screen has no room for, and a word on them."""
+    hits = delivery.rows("hits")
+    if hits.height <= MOST_TESTS:
+        return delivery, ""
+    is_inactive, size = hits["status"] == "inactive", hits["score"].abs()
+    room = max(MOST_TESTS - int((~is_inactive).sum()), MOST_TESTS // 10)
+    if is_inactive.sum() <= room:
+        return delivery, ""
+    limit = ceil(100 * size.filter(is_inactive).top_k(room + 1).sort()[0]) / 100
+    kept = hits.filter(~is_inactive | (size > limit).fill_null(True))
+    return delivery.with_tables(hits=kept), (
+        f"To keep this file small, the table of tests leaves out the {hits.height - kept.height:,} "
+        f"inactive ones whose score lies within ±{limit:g}; the counts and figures include them. "
+        f"{where_the_rest_is(delivery, HITS)}"
+    )
 
 
 def _plot(delivery: Delivery) -> Content | None:
-    """Draws the hit table's rows."""
     hits, rules = delivery.rows("hits"), delivered_rules(delivery)
     if not hits["is_hit"].count():
         return None
@@ -103,9 +132,31 @@ def _plot(delivery: Delivery) -> Content | None:
     ]
     data = {
         "hit_rules": pl.DataFrame(own).drop("z_weak"),
+        "ranking": _ranking(hits),
         "hit_limits": delivery.rows("hit_limits").drop("screen"),
     }
     return Content({"has_limits": delivery.has("hit_limits")}, data)
+
+
+def _ranking(hits: pl.DataFrame) -> pl.DataFrame:
+    """The tests that can be seen in some ranking, with their rank in each that shows them."""
+    measures = ["score", "fold", "effect_pct"]
+    is_called = hits["is_hit"].is_not_null()
+    call = pl.when("is_hit").then(pl.col("direction") + " hit").otherwise("status")
+    points = hits.select(*measures, call=call, context=group_ids(hits, CONTEXT))
+    points = points.with_row_index().filter(is_called)
+    ranks = []
+    for name in measures:
+        ranked = points.with_columns(rank=pl.col(name).rank("ordinal").over("context"))
+        is_drawn = uncovered(ranked, "rank", name, by=["context", "call"], grid=(200, 120))
+        ranks.append(
+            ranked.select(pl.when(is_drawn).then("rank").alias(f"{name}_rank")).to_series()
+        )
+    drawn = points.select("index", "call", *ranks).filter(
+        pl.any_horizontal(pl.col("^.*_rank$").is_not_null())
+    )
+    described = hits.select(*CONTEXT, *TREATMENT, "gene", *measures)[drawn["index"]]
+    return described.hstack(drawn.drop("index"))
 
 
 def _counts(delivery: Delivery) -> list[dict[str, Any]]:

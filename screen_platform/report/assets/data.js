@@ -21,20 +21,51 @@ async function joined(block) {
   return Object.fromEntries(Object.keys(parts[0]).map(column));
 }
 
+export const hasBlock = (name) => document.getElementById(`block-${name}`) != null;
+
 function partsInPage(name) {
   return unpack(document.getElementById(`block-${name}`).textContent);
 }
 
+/** Undoes `zipped` in report/packing.py. */
+export function unzipped(packed) {
+  const binary = atob(packed);
+  const zipped = new Uint8Array(binary.length);
+  for (let i = 0; i < zipped.length; i++) zipped[i] = binary.charCodeAt(i);
+  return new Response(new Response(zipped).body.pipeThrough(new DecompressionStream("gzip")));
+}
+
 /** The parts in what report/packing.py wrote. */
 export async function unpack(packed) {
-  const binary = atob(packed);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return (await new Response(stream).text())
-    .trimEnd()
-    .split("\n")
-    .map((p) => JSON.parse(p));
+  const bytes = new Uint8Array(await unzipped(packed).arrayBuffer());
+  let at = 0;
+  function nextLine() {
+    const line = bytes.subarray(at, bytes.indexOf(10, at));
+    at += line.length + 1;
+    return JSON.parse(new TextDecoder().decode(line));
+  }
+  const columns = nextLine();
+  for (const [name, coding] of nextLine()) {
+    columns[name] = decoded(bytes.subarray(at), coding);
+    at += coding.count * coding.width;
+  }
+  return [columns];
+}
+
+function decoded(planes, { count, width, dictionary, scale, offset, exceptions, lengths }) {
+  const values = new Array(count);
+  for (let i = 0, next = 0; i < count; i++) {
+    let code = 0;
+    for (let plane = width - 1; plane >= 0; plane--) code = 256 * code + planes[plane * count + i];
+    if (dictionary) values[i] = dictionary[code];
+    else values[i] = code ? (code + offset) / scale : exceptions[next++];
+  }
+  let end = 0;
+  const nextList = (length) => {
+    end += length;
+    return values.slice(end - length, end);
+  };
+  return lengths ? lengths.map(nextList) : values;
 }
 
 export const indices = (columns) => [...Object.values(columns)[0].keys()];

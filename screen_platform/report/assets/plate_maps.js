@@ -18,10 +18,22 @@ const CONTROL_LETTERS = { negative: "N", positive: "P", blank: "B" };
 /** Blue at `low`, white at `middle`, red at `high`; as red, green and blue from 0 to 255. */
 function scaleChannels(value, { low, middle, high }) {
   const isLow = value < middle;
-  const [end, span] = [isLow ? SCALE_COLOURS.low : SCALE_COLOURS.high, isLow ? middle - low : high - middle];
+  const end = isLow ? SCALE_COLOURS.low : SCALE_COLOURS.high;
+  const span = isLow ? middle - low : high - middle;
   const share = value === middle ? 0 : span > 0 ? Math.min(1, Math.abs(value - middle) / span) : 1;
-  return end.map((channel) => Math.round(255 + share * (channel - 255)));
+  return [blend(end[0], share), blend(end[1], share), blend(end[2], share)];
 }
+
+const blend = (channel, share) => Math.round(255 + share * (channel - 255));
+
+function stateOf(value, role, isMasked, scale) {
+  if (isMasked) return "masked";
+  if (role === "empty") return "empty";
+  return value == null || scale.middle == null ? "missing" : null;
+}
+
+const fillOf = (state, value, scale) => (state ? WELL_STATES[state].fill : scaleChannels(value, scale));
+const placeOf = (well, columns) => ROW_INDEX.get(well.slice(0, -2)) * columns + Number(well.slice(-2)) - 1;
 
 export function scaleLegend(scale, labels = [scale.low, scale.middle, scale.high].map(formatNumber)) {
   if (scale.middle == null) return element("p", { class: "caption" }, "No well has this value.");
@@ -34,30 +46,38 @@ export function scaleLegend(scale, labels = [scale.low, scale.middle, scale.high
 function platePositions({ size, scale, wells }) {
   const [rows, columns] = GEOMETRY.shapes[size];
   const placed = new Array(rows * columns).fill(null);
-  for (const one of wells) {
-    placed[ROW_INDEX.get(one.well.slice(0, -2)) * columns + Number(one.well.slice(-2)) - 1] = one;
-  }
+  for (const one of wells) placed[placeOf(one.well, columns)] = one;
   return placed.map((well, at) => {
-    let state = well?.value == null || scale.middle == null ? "missing" : null;
-    if (well?.role === "empty") state = "empty";
-    if (well?.isMasked) state = "masked";
-    if (!well) state = "absent";
-    const fill = state ? WELL_STATES[state].fill : scaleChannels(well.value, scale);
+    const state = well ? stateOf(well.value, well.role, well.isMasked, scale) : "absent";
+    const fill = fillOf(state, well?.value, scale);
     return { well, state, fill, row: Math.floor(at / columns), column: at % columns };
   });
 }
 
 const crossPath = (x, y, size) => `M${x} ${y}l${size} ${size}m0 ${-size}l${-size} ${size}`;
 
-/** A small canvas, for a wall of many plates. */
-export function plateThumbnail(plate, width = 144) {
-  const [rows, columns] = GEOMETRY.shapes[plate.size];
-  const positions = platePositions(plate);
+/**
+ * A small canvas, for a wall of many plates. For speed, its wells come as reads: lists of `well`, `role`, `is_masked`
+ * and the values, whose name is `measure`.
+ */
+export function plateThumbnail({ size: plateSize, scale, reads, measure }, width = 144) {
+  const [rows, columns] = GEOMETRY.shapes[plateSize];
   const pixels = new ImageData(columns, rows);
-  pixels.data.fill(255);
-  for (const [at, { fill }] of positions.entries()) pixels.data.set(fill, 4 * at);
+  const channels = pixels.data;
+  const masked = [];
+  function colour(at, fill) {
+    for (let channel = 0; channel < 3; channel++) channels[4 * at + channel] = fill[channel];
+    channels[4 * at + 3] = 255;
+  }
+  for (let at = 0; at < rows * columns; at++) colour(at, WELL_STATES.absent.fill);
+  for (const { well, role, is_masked, [measure]: values } of reads) {
+    for (let i = 0; i < well.length; i++) {
+      const at = placeOf(well[i], columns);
+      colour(at, fillOf(stateOf(values[i], role[i], is_masked[i], scale), values[i], scale));
+      if (is_masked[i]) masked.push({ row: Math.floor(at / columns), column: at % columns });
+    }
+  }
   // A pixel per well is enough, unless there is a cross to draw.
-  const masked = positions.filter(({ state }) => state === "masked");
   const size = masked.length ? Math.ceil(width / columns) : 1;
   const canvas = element("canvas", { width: size * columns, height: size * rows, class: size === 1 && "pixels" });
   const pen = canvas.getContext("2d", { willReadFrequently: true });
@@ -74,7 +94,7 @@ export function plateThumbnail(plate, width = 144) {
 /** A labelled plate with a key. Pointing at a well shows the text that `describe` gives for it. */
 export function plateMap(plate, describe = (well) => formatNumber(well.value)) {
   const [rows, columns] = GEOMETRY.shapes[plate.size];
-  const font = Math.min(0.62, columns / 50);
+  const font = Math.min(0.62, columns / 38);
   const label = (x, y, text, more) => svgElement("text", { x, y, "font-size": font, ...more }, text);
   const hint = "Point at a well, or reach it with the arrow keys, for its contents and values.";
   const reading = element("p", { class: "well-reading", "aria-live": "polite" }, hint);

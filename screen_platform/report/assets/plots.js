@@ -1,5 +1,6 @@
 // Plotly, started on first use, with the report's look.
 
+import { unzipped } from "./data.js";
 import { element } from "./dom.js";
 import { fitted } from "./plot_labels.js";
 import { followView } from "./plot_views.js";
@@ -35,8 +36,7 @@ export const AXIS = {
   linecolor: "#b9c3c8",
   zeroline: false,
   automargin: true,
-  exponentformat: "power",
-  minexponent: 7,
+  exponentformat: "none",
 };
 const GUIDE = { color: "#17313b", width: 1, dash: "dot" };
 
@@ -55,6 +55,15 @@ export function axis(title, more = {}) {
   return { ...AXIS, showline: true, title: { text: plotText(title), standoff: 10 }, ...more };
 }
 
+let starting;
+
+function startPlotly() {
+  starting ??= unzipped(document.getElementById("plotly").textContent)
+    .text()
+    .then((script) => document.head.append(element("script", {}, script)));
+  return starting;
+}
+
 /**
  * Draws into the section's `data-plot` element of that name, or into the element given, and gives that element.
  * @param {HTMLElement} node
@@ -63,9 +72,7 @@ export function axis(title, more = {}) {
  * @param {object} layout
  */
 export async function plot(node, name, traces, layout) {
-  if (!window.Plotly) {
-    document.head.append(element("script", {}, document.getElementById("plotly").textContent));
-  }
+  if (!window.Plotly) await startPlotly();
   const look = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#17313b" },
     margin: { l: 60, r: 16, t: 36, b: 48 },
@@ -134,10 +141,21 @@ const FEW_DOTS = 3000;
  * @param {string} points.colour
  * @param {number} [points.size]
  * @param {number[]} [points.grid] Cells across and up.
+ * @param {number} [points.few] Up to this many are all drawn.
  */
-export function dots({ x, y, among = [...x.keys()], describe, name, colour, size = 5, grid = [200, 120] }) {
+export function dots({
+  x,
+  y,
+  among = [...x.keys()],
+  describe,
+  name,
+  colour,
+  size = 5,
+  grid = [200, 120],
+  few = FEW_DOTS,
+}) {
   let drawn = among.filter((i) => x[i] != null && y[i] != null);
-  if (drawn.length > FEW_DOTS) {
+  if (drawn.length > few) {
     const [column, row] = [x, y].map((values, side) => {
       const [low, high] = extent(drawn.map((i) => values[i]));
       return (i) => Math.round((grid[side] * (values[i] - low)) / (high - low || 1));

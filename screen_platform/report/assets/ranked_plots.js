@@ -1,7 +1,8 @@
 // Figures that the sections on prediction and comparison share.
 
 import { drawChosenGroup } from "./choosers.js";
-import { indices, load, rowAt } from "./data.js";
+import { hasBlock, loadRows } from "./data.js";
+import { find } from "./dom.js";
 import { axis, dots, extent, level, PALETTE, plot, plotText, shortLabel } from "./plots.js";
 import { COLUMNS, Table } from "./table.js";
 import { formatCount, formatNumber } from "./text.js";
@@ -110,7 +111,11 @@ export function volcano(node, name, points, title) {
       size: 6,
     }),
   );
-  const [reach, top] = [1.5 * extent(x.map(Math.abs))[1] || 1, 1.1 * extent(y)[1] || 1];
+  // The names stand beyond the outermost dots.
+  const half = find(node, `[data-plot="${name}"]`).clientWidth / 2 - 30;
+  const longest = Math.max(...feature.slice(0, 30).map((text) => Math.min(12, text.length)));
+  const widening = Math.max(1.3, half / Math.max(half - 18 - 7 * longest, 30));
+  const [reach, top] = [widening * extent(x.map(Math.abs))[1] || 1, 1.1 * extent(y)[1] || 1];
   const named = [];
   for (const i of [...x.keys()].slice(0, 30)) {
     const covers = (j) => x[i] * x[j] > 0 && Math.abs(y[i] - y[j]) < 0.04 * top;
@@ -144,20 +149,19 @@ export const kindName = (row) => [row.source, row.readout].filter((part) => part
 
 /**
  * A figure and a table of the same chosen group of a listing's rows, in the section's
- * `data-listing` element. `draw` gets the group's rows.
+ * `data-listing` element. `draw` gets the group's rows, or the first of them if the listing is `lightened`.
  */
 export async function drawWithTable(node, listing, keys, nameOf, draw, options = {}) {
   const columns = COLUMNS[listing].map((column) => ({
     ...column,
     isDetail: column.isDetail || keys.includes(column.name),
+    choices: keys.includes(column.name) ? null : column.choices,
   }));
   const table = new Table(node.querySelector("[data-listing]"), columns, options);
-  const data = await load(listing);
-  const rows = indices(data).map((index) => ({ ...rowAt(data, index), index }));
-  const show = (group) => {
-    const kept = new Set(group.map((row) => row.index));
-    table.show(data, (index) => kept.has(index));
+  const show = async (group) => {
+    await table.showBlock(listing, (data, i) => keys.every((key) => data[key]?.[i] === group[0][key]));
     return draw(group);
   };
+  const rows = await loadRows(hasBlock(`${listing}-first`) ? `${listing}-first` : listing);
   return drawChosenGroup(node, rows, keys, show, nameOf);
 }

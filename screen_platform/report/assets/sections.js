@@ -27,6 +27,13 @@ export function opensPlates(node, open) {
   plateOpeners.set(node, open);
 }
 
+const finishers = [];
+
+/** Registers what draws the parts of a section that wait until they are in view. */
+export function beforePrinting(finish) {
+  finishers.push(finish);
+}
+
 async function followLink() {
   const address = addressedPlate();
   const node = document.getElementById(address?.section ?? location.hash.slice(1));
@@ -135,6 +142,7 @@ function followScrolling(sections) {
 function preparePrinting(sections) {
   document.getElementById("print").addEventListener("click", async () => {
     await Promise.all(sections.map(drawSection));
+    for (const finish of finishers) await finish();
     print();
   });
   let folded = [];

@@ -1,6 +1,6 @@
 // Chemical structures, from the layouts of analysis/compounds/drawings.py.
 
-import { load } from "./data.js";
+import { hasBlock, load } from "./data.js";
 import { element, svgElement } from "./dom.js";
 
 /**
@@ -25,7 +25,7 @@ let sketches;
  * @param {keyof typeof SCALES} size
  */
 export function structureOf(treatment, size = "small") {
-  if (treatment == null || !document.getElementById(`block-${BLOCK}`)) return null;
+  if (treatment == null || !hasBlock(BLOCK)) return null;
   sketches ??= load(BLOCK).then((block) => new Map(block.treatment.map((name, i) => [name, block.sketch[i]])));
   const holder = element("span", { class: `structure ${size}` });
   sketches.then((known) => {

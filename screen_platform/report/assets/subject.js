@@ -1,8 +1,9 @@
 // The page of one treatment or gene: all that the report's tables hold of it, and its wells.
 
-import { indices, load, rowAt } from "./data.js";
+import { hasBlock, indices, load, loadRows, rowAt } from "./data.js";
 import { element } from "./dom.js";
 import { addressed, addressOf, TREATMENT_COLUMNS } from "./links.js";
+import { contentsOf, withWells } from "./reads.js";
 import { COLUMNS, Table } from "./table.js";
 import { contextName, treatmentName } from "./text.js";
 
@@ -48,7 +49,10 @@ function listing(title, columns, data, rows) {
   const holder = element("div");
   const filled = columns.filter((column) => rows.some((i) => data[column.name][i] != null));
   const kept = new Set(rows);
-  new Table(holder, filled).show(data, (i) => kept.has(i));
+  new Table(
+    holder,
+    filled.map((column) => ({ ...column, choices: null })),
+  ).show(data, (i) => kept.has(i));
   return element("div", { "data-part": title }, element("h3", {}, title), holder);
 }
 
@@ -60,29 +64,36 @@ async function rowsIn(table, { kind, name, treatments }) {
   return listing(TITLES[table], COLUMNS[table], data, indices(data).filter(isIts));
 }
 
-/** Every well that holds it, from the block that the heat maps draw. */
-async function wellsOf({ treatments }) {
-  if (!document.getElementById("block-reads")) return [];
-  const [reads, verdicts] = await Promise.all([load("reads"), load("read_verdicts")]);
+/** Every well that holds it, from the blocks that the heat maps draw. */
+async function wellsOf({ kind, name, treatments }) {
+  if (!hasBlock("reads")) return [];
+  const [reads, verdicts] = await Promise.all(["reads", "read_verdicts"].map(loadRows));
   const place = (row) => `${row.plate} ${contextName({ ...row, plate_split: null })}`;
-  const verdictOf = new Map(indices(verdicts).map((i) => [place(rowAt(verdicts, i)), verdicts.verdict[i]]));
-  return indices(reads).flatMap((at) => {
-    const read = rowAt(reads, at);
-    const names = [read.drug ?? read.treatment, read.drug_2, read.drug_3].filter(Boolean);
-    return [...read.well.keys()]
-      .filter((i) => names.some((column) => treatments.has(column[i])))
-      .map((i) => ({
-        plate: read.plate,
-        well: read.well[i],
-        holds: read.treatment[i],
-        measured_in: contextName(read),
-        bound: read.bound?.[i],
-        value: read.value[i],
-        fold: read.fold[i],
-        effect_pct: read.effect_pct?.[i],
-        verdict: verdictOf.get(place(read)),
-        note: read.is_masked[i] ? `masked: ${read.remark[i]}` : read.remark[i],
-      }));
+  const verdictOf = new Map(verdicts.map((row) => [place(row), row.verdict]));
+  const found = [];
+  for (const read of reads) {
+    const contents = await contentsOf(read);
+    const names = [contents.drug ?? contents.treatment, contents.drug_2, contents.drug_3].filter(Boolean);
+    const among = [...contents.treatment.keys()].filter(
+      (i) =>
+        names.some((column) => treatments.has(column[i])) ||
+        (kind === "gene" && genesIn(contents.gene[i]).includes(name)),
+    );
+    if (among.length) found.push({ read: await withWells(read), among });
+  }
+  return found.flatMap(({ read, among }) => {
+    return among.map((i) => ({
+      plate: read.plate,
+      well: read.well[i],
+      holds: read.treatment[i],
+      measured_in: contextName(read),
+      bound: read.bound?.[i],
+      value: read.value[i],
+      fold: read.fold[i],
+      effect_pct: read.effect_pct?.[i],
+      verdict: verdictOf.get(place(read)),
+      note: read.is_masked[i] ? `masked: ${read.remark[i]}` : read.remark[i],
+    }));
   });
 }
 
@@ -122,7 +133,9 @@ async function contentOf(address) {
     await decisionsOn(new Set(wells.map((well) => well.plate))),
   ].filter(Boolean);
   if (!parts.length) return [element("p", {}, `This report has no ${subject.kind} of that name.`)];
-  return [element("div", { class: "figures" }, await Promise.all(figures.map((draw) => draw(subject)))), ...parts];
+  const drawings = element("div", { class: "figures" }, await Promise.all(figures.map((draw) => draw(subject))));
+  const notes = document.querySelectorAll(subject.kind === "gene" ? "main .left-out" : "#hits .left-out");
+  return [drawings, ...parts, ...[...notes].map((note) => note.cloneNode(true))];
 }
 
 /** @type {HTMLDialogElement | null} */

@@ -1,7 +1,7 @@
 // A searchable, sortable, paged table over a block of columns.
 
 import { chooser } from "./choosers.js";
-import { indices, load, rowAt } from "./data.js";
+import { hasBlock, indices, load, rowAt } from "./data.js";
 import { element, fill } from "./dom.js";
 import { linked } from "./links.js";
 import { matching } from "./search.js";
@@ -17,6 +17,7 @@ import { counted, formatCount, formatDose, formatNumber, naturalOrder, readoutLa
  * @property {boolean} isFigure
  * @property {boolean} isCount
  * @property {boolean} isDetail
+ * @property {unknown[] | null} [choices] The values that a filter offers.
  */
 
 /** @type {Record<string, Column[]>} */
@@ -34,15 +35,9 @@ const GRADED = new Set([
   ...["verdict", "verdict_before", "verdict_after", "qc_verdict"],
   ...["status", "severity", "cv_grade", "z_prime_grade"],
 ]);
-const SENTENCES = new Set(["note", "reason", "reasons", "message", "flags"]);
+const SENTENCES = new Set(["note", "reason", "reasons", "message", "flags", "lists"]);
 
 const DOSE = /(^|_)dose(_[23])?(_min|_max)?$/;
-/** The columns that a table can be filtered by, with the filter's label and the name of each value. */
-const FILTERS = [
-  { name: "is_unreliable", label: "Reliability", nameOf: (value) => (value ? "Unreliable" : "Reliable") },
-  { name: "method", label: "Method", nameOf: String },
-  { name: "cluster", label: "Cluster", nameOf: String },
-];
 
 export const badge = (text, tone = TONES.get(text) ?? "", title = null) =>
   element("span", { class: `badge ${tone}`, title }, text);
@@ -57,7 +52,7 @@ export const optionalFigures = (names) =>
 export async function showTable(holder, name) {
   // What is unfolded at first is worth its paper.
   const paperRows = holder.closest("details:not([open])") ? null : 120;
-  new Table(holder, COLUMNS[name], { paperRows }).show(await load(name));
+  await new Table(holder, COLUMNS[name], { paperRows }).showBlock(name);
 }
 
 export class Table {
@@ -84,16 +79,19 @@ export class Table {
     this.columns = columns.filter((column) => !column.isDetail);
     this.details = columns.filter((column) => column.isDetail);
     const attributes = { type: "search", placeholder: "Search", "aria-label": "Search" };
-    this.search = element("input", { ...attributes, oninput: () => this.select() });
+    this.search = element("input", { ...attributes, oninput: () => this.withAllRows(() => this.select()) });
     this.toolbar = element("div", { class: "toolbar" }, this.search);
     this.headers = this.columns.map((column) => this.header(column));
     this.body = element("tbody");
     this.filters = new Map();
     this.first = 0;
+    /** @type {(() => Promise<unknown>) | null} */
+    this.loadRest = null;
+    this.leftOut = holder.closest("section")?.querySelector(".left-out")?.textContent ?? "";
     this.range = element("span", { role: "status" });
     // The buttons outlast the pages and are never `disabled`, so that they keep the focus.
     const turn = (text, step) => {
-      const onclick = () => button.ariaDisabled === "true" || this.turnTo(this.first + step);
+      const onclick = () => this.withAllRows(() => button.ariaDisabled === "true" || this.turnTo(this.first + step));
       const button = element("button", { type: "button", onclick }, text);
       return button;
     };
@@ -115,7 +113,7 @@ export class Table {
    * @param {(index: number) => boolean} keep
    * @param {() => unknown} whenEmpty Gives what stands in for no rows.
    */
-  show(data, keep = () => true, whenEmpty = () => "No row matches.") {
+  show(data, keep = () => true, whenEmpty = () => `No row matches. ${this.leftOut}`.trim()) {
     this.data = data;
     this.whenEmpty = whenEmpty;
     this.kept = indices(data).filter(keep);
@@ -125,18 +123,42 @@ export class Table {
     this.select();
   }
 
-  /** A filter is offered once its column tells rows apart, unless each value has only one row. */
+  /**
+   * A large block opens with its first rows. The rest is loaded once the reader searches, sorts or pages.
+   * @param {string} name
+   * @param {(data: Record<string, unknown[]>, index: number) => boolean} keep
+   */
+  async showBlock(name, keep = () => true) {
+    const isUntouched = !this.search.value && !this.order && hasBlock(`${name}-first`);
+    const showFrom = async (block, loadRest) => {
+      const data = await load(block);
+      if (this.keep !== keep) return;
+      this.loadRest = loadRest;
+      this.show(data, (i) => keep(data, i));
+    };
+    this.keep = keep;
+    let rest;
+    const loadRest = () => {
+      rest ??= showFrom(name, null);
+      return rest;
+    };
+    await (isUntouched ? showFrom(`${name}-first`, loadRest) : loadRest());
+  }
+
+  async withAllRows(act) {
+    if (this.loadRest) await this.loadRest();
+    act();
+  }
+
+  /** After the section's own choosers. */
   offerFilters() {
-    for (const { name, label, nameOf } of FILTERS) {
-      if (this.filters.has(name) || !this.data[name]) continue;
-      const values = [...new Set(this.data[name])].filter((value) => value != null).sort(naturalOrder);
-      const isTelling = values.length > 1 && (name === "is_unreliable" || values.length < this.data[name].length);
-      if (!isTelling) continue;
-      const options = [["All", undefined], ...values.map((value) => [nameOf(value), value])];
-      this.filters.set(
-        name,
-        chooser(this.toolbar, label, options, () => this.select()),
-      );
+    for (const { name, heading, choices } of this.allColumns) {
+      if (!choices || this.filters.has(name)) continue;
+      const isReliability = name === "is_unreliable";
+      const nameOf = (value) => (isReliability ? (value ? "Unreliable" : "Reliable") : `${value}`);
+      const options = [["All", undefined], ...choices.map((value) => [nameOf(value), value])];
+      const onChange = () => this.withAllRows(() => this.select());
+      this.filters.set(name, chooser(this.toolbar, isReliability ? "Reliability" : heading, options, onChange));
     }
   }
 
@@ -146,7 +168,7 @@ export class Table {
       this.forgetOrder();
       this.order = { column, sign };
       cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-      this.select();
+      this.withAllRows(() => this.select());
     };
     const button = element("button", { type: "button", onclick }, column.heading);
     const cell = element("th", { class: this.classOf(column), title: column.description }, button);
@@ -191,7 +213,7 @@ export class Table {
     const rows = shown.map((i) => rowAt(this.data, i));
     const lines = rows.map((row) => this.line(row));
     this.body.replaceChildren(...(lines.length ? lines : [nothing()]));
-    const [last, total] = [first + shown.length, this.rows.length];
+    const [last, total] = [first + shown.length, this.data._n_rows?.[this.rows[0]] ?? this.rows.length];
     const range = `${formatCount(first + 1)}–${formatCount(last)} of `;
     const isPaged = total > count;
     this.first = first;

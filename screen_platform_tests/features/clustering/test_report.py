@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from screen_platform_tests.analysis.matrix.inputs import planted
+from screen_platform_tests.axe import serious_findings
 from screen_platform_tests.profile_screens import QUICK, matrix_screen, write_screen
 from screen_platform_tests.report.deliveries import deliver
 from screen_platform_tests.report.pages import (
@@ -10,6 +11,7 @@ from screen_platform_tests.report.pages import (
     opened,
     section_names,
     sheet_rows,
+    shown_rows,
     traces,
     workbook,
 )
@@ -43,6 +45,35 @@ def test_the_figures_show_the_results(browser, delivery, tmp_path):
         heights = delivery.rows("clusters")["merge_height"].drop_nulls().sort()
         assert sorted(tops) == pytest.approx(heights.to_list(), rel=1e-6)
         assert MARKUP in section.locator(".legendtext").all_text_contents()
+        for colouring in ("tissue", "cluster"):
+            section.get_by_label("Colour by").select_option(colouring)
+            _, *others = traces(section, "heat_map")
+            legend = {
+                round(x - width / 2 + 0.5 + step): bar["marker"]["color"]
+                for bar in others
+                if bar["showlegend"]
+                for x, width in zip(bar["x"], bar["width"], strict=True)
+                for step in range(width)
+            }
+            leaves = {
+                x: line["line"]["color"]
+                for line in others
+                if line["type"] == "scatter"
+                for x, y in zip(line["x"], line["y"], strict=True)
+                if y == 0
+            }
+            assert leaves == legend and len(set(legend.values())) == 3
+
+        members = section.locator("details:has([data-table=clusters])")
+        members.locator("summary").click()
+        members.get_by_label("Method", exact=True).select_option("pam")
+        members.get_by_label("Cluster", exact=True).select_option("3")
+        assert [(r["method"], r["cluster"]) for r in shown_rows(members)] == [("pam", "3")] * 5
+        for name in section_names(page):
+            for table in drawn(page, name).locator("thead").all():
+                headings = table.locator("th").all_text_contents()
+                assert len(set(headings)) == len(headings)
+        assert serious_findings(page) == []
 
         section = drawn(page, "embeddings")
         assert [len(trace["x"]) for trace in traces(section, "map")] == [12, 8, 5]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from screen_platform_tests.features.imaging import test_omitted_wells as omitted
 from screen_platform_tests.report.deliveries import deliver
 from screen_platform_tests.report.pages import (
     drawn,
+    illegible_labels,
     opened,
     section_names,
     sheet_rows,
@@ -37,6 +40,24 @@ def test_cell_cycle_bars_gates_and_maps_show_what_was_planted(browser, tmp_path)
     assert len(sheet_rows(workbook(delivery, tmp_path)["Cell-cycle fractions"])) == 120
 
 
+def test_a_plate_with_debris_is_not_pooled_and_its_link_opens_its_own_density(browser, tmp_path):
+    cell_cycle.simulate(tmp_path / "cycle")
+    delivery = deliver(tmp_path / "cycle")
+    pooled = delivery.rows("cell_cycle_shifts")
+    for name, planted in {"DMSO": cell_cycle.NORMAL, **cell_cycle.PLANTED}.items():
+        row = pooled.filter(treatment=name)
+        assert row["sub_g1", "g0_g1", "s", "g2_m"].row(0) == pytest.approx(planted, abs=0.04)
+        assert row["plates_with_debris"].item() == cell_cycle.WITH_DEBRIS
+    with opened(browser, delivery, tmp_path, width=390) as page:
+        page.get_by_role("link", name="Check the cell-cycle gates").click()
+        gates = page.locator("#dna_gates")
+        gates.get_by_text("not the highest").first.wait_for()
+        [curve] = traces(gates, "density")
+        debris = 0.15 * cell_cycle.PEAKS["CC3"]
+        assert curve["x"][np.argmax(curve["y"])] == pytest.approx(debris, rel=0.2)
+        assert illegible_labels(gates) == []
+
+
 def test_morphology_figures_and_sheets_hold_the_profiles(browser, tmp_path):
     morphology.simulate(tmp_path / "paint")
     delivery = deliver(tmp_path / "paint")
@@ -57,6 +78,12 @@ def test_morphology_figures_and_sheets_hold_the_profiles(browser, tmp_path):
         ]:
             one, other, _ = text.split("<br>")
             assert r == pytest.approx(np.corrcoef(profiles[one], profiles[other])[0, 1], abs=0.01)
+
+        n_features, n_dropped = re.search(
+            r"the (\d+) cleaned features, of which (\d+) were then dropped",
+            drawn(page, "embeddings").inner_text(),
+        ).groups()
+        assert int(n_features) - int(n_dropped) == len(signature["y"])
 
         dropped = traces(drawn(page, "images"), "focus")[1]["hovertext"]
         assert any(text.startswith("C05, image 2") for text in dropped)

@@ -15,9 +15,17 @@ from screen_platform_tests.analysis.synergy.inputs import (
     matrix,
     ray,
 )
+from screen_platform_tests.axe import serious_findings
 from screen_platform_tests.features.dose_response.screens import screen_folder
 from screen_platform_tests.report.deliveries import deliver
-from screen_platform_tests.report.pages import drawn, opened, sheet_rows, traces, workbook
+from screen_platform_tests.report.pages import (
+    drawn,
+    illegible_labels,
+    opened,
+    sheet_rows,
+    traces,
+    workbook,
+)
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +70,37 @@ def test_each_block_shows_its_matrix_map_and_surface_for_a_model(browser, delive
         section.get_by_role("cell", name="X + Y").click()
         assert "a single agent is missing" in block.inner_text()
         assert "not scored, rather than additive" in page.locator("#summary").inner_text()
+
+
+def test_an_antagonistic_pair_has_no_window_and_its_surface_lets_the_page_scroll(browser, tmp_path):
+    block = matrix(lambda a, b: bliss_pair(a, b) - 30 * (a * b > 0))
+    settings = {"responses": "d.csv", "constants": {"dose_unit": "uM"}}
+    delivery = deliver(screen_folder(tmp_path, "s", settings, {"d.csv": block}))
+    with opened(browser, delivery, tmp_path, width=390) as page:
+        section = drawn(page, "synergy")
+        calls = section.locator(".block-calls").inner_text()
+        assert "antagonistic" in calls and "window" not in calls
+        assert not section.locator("[data-plot=map]").evaluate("plot => plot.layout.shapes")
+        assert illegible_labels(section) == []
+
+        surface = section.locator("[data-plot=surface]")
+        eye = "plot => plot.layout.scene.camera.eye"
+        surface.hover()
+        first, top = surface.evaluate(eye), page.evaluate("scrollY")
+        page.mouse.wheel(0, -40)
+        page.wait_for_function("top => scrollY < top", arg=top)
+        assert surface.evaluate(eye) == first
+
+        surface.hover()
+        page.mouse.down()
+        surface.hover(position={"x": 60, "y": 100})
+        page.mouse.up()
+        reset = surface.get_by_role("button", name="Reset view")
+        reset.click()
+        reset.wait_for(state="hidden")
+        seen = surface.evaluate("plot => plot._fullLayout.scene._scene.getCamera().eye")
+        assert seen == pytest.approx(first, abs=0.01)
+        assert serious_findings(page) == []
 
 
 def test_the_workbook_leads_with_the_most_synergistic_block(delivery, tmp_path):

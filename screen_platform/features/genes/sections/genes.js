@@ -1,4 +1,4 @@
-import { groupBy, keyOf, loadRows } from "../../../report/assets/data.js";
+import { groupBy, hasBlock, keyOf, loadRows } from "../../../report/assets/data.js";
 import { axis, plot, plotText } from "../../../report/assets/plots.js";
 import { drawWithTable, labelAxis, SIDE_COLOURS } from "../../../report/assets/ranked_plots.js";
 import { section } from "../../../report/assets/sections.js";
@@ -8,7 +8,9 @@ import { contextName, formatNumber, treatmentName } from "../../../report/assets
 section("genes", async (node) => {
   const CONTEXT = ["cell_line", "time_h", "split", "readout"];
   const GENE = [...CONTEXT, "gene"];
-  const reagents = groupBy(await loadRows("gene_reagents"), GENE);
+  const byGene = async (block) => groupBy(await loadRows(block), GENE);
+  const leading = hasBlock("leading_reagents") ? await byGene("leading_reagents") : new Map();
+  let [all, inView] = [null, null];
 
   const describe = (reagent) =>
     plotText(
@@ -18,7 +20,12 @@ section("genes", async (node) => {
       reagent.seed && `corrected ${formatNumber(reagent.corrected_score)}`,
     );
 
-  function draw(genes) {
+  async function draw(genes) {
+    inView = genes;
+    const isLeading = genes.every((gene) => leading.has(keyOf(gene, GENE)));
+    if (!isLeading) all ??= byGene("gene_reagents");
+    const reagents = isLeading ? leading : await all;
+    if (inView !== genes) return;
     const points = genes.flatMap((gene, place) =>
       reagents
         .get(keyOf(gene, GENE))

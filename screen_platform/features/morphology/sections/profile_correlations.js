@@ -20,7 +20,7 @@ section("profile_correlations", async (node) => {
     const hovertext = r.map((row, i) =>
       row.map((value, j) => plotText(name[i], name[j], `r = ${value?.toFixed(2) ?? "undefined"}`)),
     );
-    const widest = Math.min(40, (0.6 * Math.min(node.clientWidth, 800)) / name.length);
+    const widest = Math.min(40, (0.6 * 760) / name.length);
     const circles = () => ({
       mode: "markers",
       x: r.flatMap((row) => [...row.keys()]),

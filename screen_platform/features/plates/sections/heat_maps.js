@@ -3,21 +3,24 @@ import { groupBy, keyOf, loadRows } from "../../../report/assets/data.js";
 import { element, find } from "../../../report/assets/dom.js";
 import { byPlateAndTime, readNamer } from "../../../report/assets/plate_axis.js";
 import { plateMap, plateThumbnail, scaleLegend } from "../../../report/assets/plate_maps.js";
-import { section } from "../../../report/assets/sections.js";
+import { withValues, withWells } from "../../../report/assets/reads.js";
+import { beforePrinting, opensPlates, section } from "../../../report/assets/sections.js";
 import { badge } from "../../../report/assets/table.js";
-import { contextName, counted, formatNumber, readoutLabel } from "../../../report/assets/text.js";
+import { contextName, counted, formatNumber, naturalOrder, readoutLabel } from "../../../report/assets/text.js";
 import { MEASURE_TITLES } from "./measures.js";
 import { wellPicker } from "./well_picking.js";
 
 section("heat_maps", async (node) => {
+  const FEW_READS = 64;
+  const byLine = (a, b) => naturalOrder(a.cell_line ?? "", b.cell_line ?? "");
   const READ = ["plate", "readout", "cell_line", "time_h"];
   const SCALE = ["readout", "cell_line"];
 
   const [reads, verdictRows, scaleRows] = await Promise.all(["reads", "read_verdicts", "colour_scales"].map(loadRows));
   const [verdicts, scales] = [groupBy(verdictRows, READ), groupBy(scaleRows, SCALE)];
   const samePlate = groupBy(reads, ["plate", "readout"]);
-  const hasCells = (read) => read.role.some((role) => role !== "blank" && role !== "empty");
-  const isShown = (read) => hasCells(read) || !samePlate.get(keyOf(read, ["plate", "readout"])).some(hasCells);
+  const besides = (read) => samePlate.get(keyOf(read, ["plate", "readout"]));
+  const isShown = (read) => read.has_cells || !besides(read).some((other) => other.has_cells);
   const verdictsOf = (read) => verdicts.get(keyOf(read, READ)) ?? [];
   const worstOf = (read) => ["fail", "warn", "pass"].find((v) => verdictsOf(read).some((r) => r.verdict === v));
 
@@ -47,6 +50,8 @@ section("heat_maps", async (node) => {
   ].filter(([, verdict]) => !verdict || verdictRows.some((row) => row.verdict === verdict));
   const onlyVerdict = chooser(toolbar, "Plates", views, drawWalls);
   const pickOn = wellPicker(find(node, ".plate-detail").dataset.screen, byReadout.length > 1);
+  const walls = find(node, ".walls");
+  const [buttons, unpainted] = [new Map(), new Map()];
   let selected = null;
 
   function scaleOf(read) {
@@ -57,22 +62,24 @@ section("heat_maps", async (node) => {
   }
 
   /** Blanks and empty wells belong to no cell line, so every line on the plate shows them. */
-  function plateOf(read) {
-    const shared = samePlate
-      .get(keyOf(read, ["plate", "readout"]))
-      .filter((other) => !hasCells(other) && (other.time_h ?? read.time_h) === read.time_h);
-    const name = measureOf(read);
-    const wells = [...shared, read].flatMap((source) =>
+  async function plateOf(read, filled) {
+    const shared = besides(read).filter((other) => !other.has_cells && (other.time_h ?? read.time_h) === read.time_h);
+    const sources = await Promise.all([...shared, read].map(filled));
+    return { size: read.plate_size, scale: scaleOf(read), reads: sources, measure: measureOf(read) };
+  }
+
+  function mapOf(plate) {
+    const wells = plate.reads.flatMap((source) =>
       source.well.map((well, i) => ({
         well,
-        value: source[name][i],
+        value: source[plate.measure][i],
         role: source.role[i],
         isMasked: source.is_masked[i],
         source,
         i,
       })),
     );
-    return { size: read.plate_size, scale: scaleOf(read), wells };
+    return plateMap({ ...plate, wells }, reading);
   }
 
   function thumbnail(read, name) {
@@ -80,11 +87,34 @@ section("heat_maps", async (node) => {
     const flag = verdict && verdict !== "pass" && badge(verdict);
     const button = element(
       "button",
-      { type: "button", class: `thumbnail ${verdict ?? ""}`, title: read.plate, onclick: () => select(read, button) },
-      plateThumbnail(plateOf(read)),
+      { type: "button", class: `thumbnail ${verdict ?? ""}`, title: read.plate, onclick: () => select(read) },
+      element("div", { class: "unpainted" }),
       element("span", {}, element("span", { class: "name" }, name), flag),
     );
+    buttons.set(read, button);
+    unpainted.set(button, read);
     return button;
+  }
+
+  async function paint(button) {
+    const read = unpainted.get(button);
+    if (!unpainted.delete(button)) return;
+    button.firstChild.replaceWith(plateThumbnail(await plateOf(read, withValues)));
+  }
+
+  const paintAll = () => Promise.all([...unpainted.keys()].map(paint));
+
+  /** Of many plates, only those in the wall's view are painted. */
+  function paintInView() {
+    if (buttons.size <= FEW_READS) return paintAll();
+    const { top, bottom } = walls.getBoundingClientRect();
+    const inView = [];
+    for (const button of unpainted.keys()) {
+      const box = button.getBoundingClientRect();
+      if (box.top > bottom) break;
+      if (box.bottom > top) inView.push(button);
+    }
+    return Promise.all(inView.map(paint));
   }
 
   function legend(read) {
@@ -96,35 +126,49 @@ section("heat_maps", async (node) => {
 
   async function drawWalls() {
     const shown = chosenReads().filter((read) => !onlyVerdict() || worstOf(read) === onlyVerdict());
-    const walls = node.querySelector(".walls");
-    const buttons = new Map();
+    buttons.clear();
+    unpainted.clear();
     walls.replaceChildren();
     if (!shown.length) {
       walls.append(element("p", { class: "caption" }, "No such plate in this readout."));
+      selected = null;
       return find(node, ".plate-detail").replaceChildren();
     }
-    for (const group of groupBy(shown, ["cell_line"]).values()) {
+    for (const group of groupBy(shown.sort(byLine), ["cell_line"]).values()) {
       const wall = element("div", { class: "wall" });
       const count = element("small", {}, counted(groupBy(group, ["plate"]).size, "plate"));
       const title = element("h3", {}, contextName({ ...group[0], time_h: null }), " ", count);
       const nameOf = readNamer(group);
       walls.append(element("div", { class: "wall-title" }, title, legend(group[0])), wall);
-      for (const read of group.sort(byPlateAndTime)) {
-        buttons.set(read, wall.appendChild(thumbnail(read, nameOf(read))));
-        // A large screen must not freeze the page, and may be overtaken by another choice.
-        if (buttons.size % 400 === 0) await new Promise((resume) => setTimeout(resume));
-        if (!wall.isConnected) return;
-      }
+      for (const read of group.sort(byPlateAndTime)) wall.append(thumbnail(read, nameOf(read)));
     }
     const same = (read) => ["plate", "cell_line", "time_h"].every((key) => read[key] === selected?.[key]);
     const read = [...buttons.keys()].find(same) ?? buttons.keys().next().value;
-    select(read, buttons.get(read));
+    await Promise.all([paintInView(), select(read)]);
   }
 
-  function select(read, button) {
+  /** Shows the plate's worst read, in the readout in view if that is as bad as any. */
+  async function open(plate) {
+    const gravity = (read) => ["pass", "warn", "fail"].indexOf(worstOf(read));
+    const [read] = reads
+      .filter((one) => one.plate === plate && isShown(one))
+      .sort((a, b) => gravity(b) - gravity(a) || Number(buttons.has(b)) - Number(buttons.has(a)));
+    if (!read) return;
+    if (!buttons.has(read)) {
+      chosenReads.choose((some) => some.includes(read));
+      onlyVerdict.choose((verdict) => verdict == null);
+      await drawWalls();
+    }
+    walls.scrollTop += buttons.get(read).getBoundingClientRect().top - walls.getBoundingClientRect().top - 80;
+    await select(read);
+  }
+
+  async function select(read) {
     selected = read;
+    const [plate, all] = await Promise.all([plateOf(read, withWells), Promise.all(besides(read).map(withValues))]);
+    if (selected !== read) return;
     node.querySelector(".thumbnail[aria-pressed]")?.removeAttribute("aria-pressed");
-    button.setAttribute("aria-pressed", "true");
+    buttons.get(read).setAttribute("aria-pressed", "true");
     const accepted = (row) => row.accepted && element("em", {}, ` (accepted: ${row.accepted})`);
     const reason = (row) =>
       element(
@@ -135,8 +179,8 @@ section("heat_maps", async (node) => {
         [row.plate_split, row.reasons].filter(Boolean).join(": "),
         accepted(row),
       );
-    const [detail, map] = [find(node, ".plate-detail"), plateMap(plateOf(read), reading)];
-    const plateWells = samePlate.get(keyOf(read, ["plate", "readout"])).flatMap((other) => other.well);
+    const [detail, map] = [find(node, ".plate-detail"), mapOf(plate)];
+    const plateWells = all.flatMap((other) => other.well);
     detail.replaceChildren(
       element("h3", {}, read.plate, " ", element("span", { class: "muted" }, contextName(read))),
       map,
@@ -153,5 +197,9 @@ section("heat_maps", async (node) => {
     return `${contents}\n${values}${why && ` (${why})`}`;
   }
 
+  walls.addEventListener("scroll", paintInView, { passive: true });
+  addEventListener("resize", paintInView);
+  beforePrinting(paintAll);
+  opensPlates(node, open);
   await drawWalls();
 });

@@ -24,7 +24,17 @@ section("quality", async (node) => {
     const describe = (i) => [reads[i].plate, contextName(reads[i]), `${title} ${formatNumber(y[i])}`];
     const traces = Object.entries(VERDICT_COLOURS).map(([verdict, colour]) => {
       const among = [...reads.keys()].filter((i) => reads[i].verdict === verdict);
-      return dots({ x, y, among, describe, name: verdict, colour, size: 9 });
+      return dots({
+        x,
+        y,
+        among,
+        describe,
+        name: verdict,
+        colour,
+        size: 9,
+        grid: [120, 12],
+        few: verdict === "pass" ? 200 : Infinity,
+      });
     });
     const layout = {
       showlegend: true,

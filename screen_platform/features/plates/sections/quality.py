@@ -3,7 +3,7 @@
 import polars as pl
 
 from screen_platform.analysis.groups import looked_up
-from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP, READING
+from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP, READING, TREATMENT
 from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.plates.assays import VIABILITY, kinds_in
 from screen_platform.analysis.plates.controls import without_cv_limit
@@ -12,9 +12,10 @@ from screen_platform.analysis.plates.replicates import replicate_pairs
 from screen_platform.analysis.plates.time_courses import compared_wells
 from screen_platform.features.plates.delivered import delivered_assays, delivered_wells
 from screen_platform.features.plates.readouts import qc_limits
+from screen_platform.report.crowds import uncovered
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Listing
-from screen_platform.report.section import Content, PageTable, table
+from screen_platform.report.section import Content, PageTable, lightened, table
 from screen_platform.report.wording import heading
 
 
@@ -122,16 +123,16 @@ def replicates(delivery: Delivery) -> Content | None:
     wells = with_poolable(delivered_wells(delivery))
     without_fold = wells.filter("_is_background")["readout"].unique().implode()
     wells = compared_wells(wells, delivery.rows("plate_qc"), delivery.settings.endpoint_h)
+    pairs = replicate_pairs(wells.with_columns(fold="_poolable"))
+    pair = [*CONTEXT, "replicate", "replicate_2"]
     pairs = (
-        replicate_pairs(wells.with_columns(fold="_poolable"))
+        pairs.filter(uncovered(pairs, "fold", "fold_2", by=pair, grid=(130, 130)))
         .select(
-            *CONTEXT,
-            "replicate",
-            "replicate_2",
+            *pair,
             pl.col("fold", "fold_2").round_sig_figs(4),
             treatment=treatment_name(),
         )
-        .group_by(*CONTEXT, "replicate", "replicate_2", maintain_order=True)
+        .group_by(pair, maintain_order=True)
         .agg("treatment", "fold", "fold_2")
         .with_columns(has_fold=~pl.col("readout").is_in(without_fold))
     )
@@ -143,10 +144,16 @@ def outliers(delivery: Delivery) -> Content | None:
     if assessed.is_empty():
         return None
     same_well = [key for key in READING if key != "readout"]
-    contents = delivery.rows("normalised_wells").select(*same_well, treatment=treatment_name())
+    second = pl.coalesce("pc2", "orthogonal_distance")
+    placed = assessed.with_columns(_second=second)
+    drawn = assessed.filter(
+        uncovered(placed, "pc1", "_second", by=[*CONTEXT, "is_outlier"], grid=(120, 50))
+    )
+    wells = delivery.rows("normalised_wells").select(*dict.fromkeys([*same_well, *TREATMENT]))
+    contents = looked_up(drawn, wells, same_well).select(treatment=treatment_name())
     figures = pl.col("pc1", "pc2", "score_distance", "orthogonal_distance").round_sig_figs(4)
     points = (
-        assessed.hstack(looked_up(assessed, contents, same_well))
+        drawn.hstack(contents)
         .group_by(CONTEXT, maintain_order=True)
         .agg("plate", "well", "treatment", "is_outlier", figures)
     )
@@ -156,5 +163,5 @@ def outliers(delivery: Delivery) -> Content | None:
         "n_flagged": assessed["is_outlier"].sum(),
         "n_unassessed": delivery.rows("well_outliers").height - assessed.height,
     }
-    flagged = table(delivery, OUTLIERS, details=["compared_over"])
+    flagged = lightened(table(delivery, OUTLIERS, details=["compared_over"]))
     return Content(text, {"pca_points": points}, flagged)

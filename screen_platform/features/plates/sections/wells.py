@@ -1,5 +1,7 @@
 """The sections that draw every well."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from screen_platform.analysis.groups import looked_up
@@ -8,11 +10,18 @@ from screen_platform.analysis.labels import joined, treatment_name
 from screen_platform.analysis.plates.assays import DIRECTIONS, VIABILITY
 from screen_platform.features.plates.delivered import delivered_wells
 from screen_platform.report.delivery import Delivery
-from screen_platform.report.listings import Listing
+from screen_platform.report.listings import Abridgement, Listing
+from screen_platform.report.packing import as_shown, with_figures_as_shown
 from screen_platform.report.section import Content
 
 READ = ["plate", "readout", "cell_line", "time_h"]
 """The wells of one thumbnail."""
+WELLS_PER_PART = 25_000
+"""The page unpacks, or fetches, only the parts that it shows."""
+MANY_WELLS = 250_000
+"""Of a screen with more, the page holds no more digits than it needs."""
+MOST_DOTS = 60_000
+"""Wells in one figure."""
 
 
 def _analysed_wells(delivery: Delivery) -> pl.DataFrame:
@@ -33,6 +42,9 @@ ANALYSED_WELLS = Listing(
     _analysed_wells,
     about="One row per well and readout: its contents, annotation, value and every score.",
     descriptions={"note": "Why a figure is undefined."},
+    if_huge=Abridgement(
+        (pl.col("role") != "sample") | pl.col("is_masked"), "the controls and masked wells"
+    ),
 )
 
 
@@ -40,52 +52,112 @@ def heat_maps(delivery: Delivery) -> Content | None:
     if not delivery.has("normalised_wells"):
         return None
     wells = delivered_wells(delivery)
-    scales = _colour_scales(wells)
+    scales, reads = _colour_scales(wells), _reads(wells)
     data = {
-        "reads": _reads(wells, has_effects="effect_pct" in scales["measure"]),
+        "reads": reads.drop("rows"),
         "read_verdicts": delivery.rows("plate_qc").select(
             *READ, "plate_split", "verdict", "reasons", "accepted"
         ),
         "colour_scales": scales,
     }
-    return Content({"measures": set(scales["measure"])}, data)
+    is_large = wells.height > MANY_WELLS
+    parts = _parts(wells, reads, has_effects="effect_pct" in scales["measure"], is_large=is_large)
+    text = {"measures": set(scales["measure"]), "is_rounded": is_large}
+    return Content(text, data, parts=parts)
 
 
 def dot_plots(delivery: Delivery) -> Content | None:
-    """Draws the heat maps' `reads`."""
-    return Content() if delivery.rows("normalised_wells").height else None
+    """Draws the heat maps' wells, and where those are too many for one figure, their ranges."""
+    if not delivery.has("normalised_wells"):
+        return None
+    sizes = delivery.rows("normalised_wells").group_by("readout", "cell_line").len()
+    crowded = sizes.filter(pl.col("len") > MOST_DOTS).drop("len")
+    if crowded.is_empty():
+        return Content({"has_ranges": False})
+    figures = ["value", "fold", "effect_pct"]
+    ranges = (
+        delivered_wells(delivery)
+        .lazy()
+        .filter(~pl.col("is_masked"), pl.col("role") != "empty")
+        .group_by(*READ, "role")
+        .agg(
+            *(pl.min(name).alias(f"{name}_minimum") for name in figures),
+            *(pl.median(name).alias(f"{name}_median") for name in figures),
+            *(pl.max(name).alias(f"{name}_maximum") for name in figures),
+        )
+        .join(crowded.lazy(), on=crowded.columns, how="semi", nulls_equal=True)
+        .sort(*READ, "role")
+        .collect()
+    )
+    return Content({"has_ranges": True}, {"read_ranges": with_figures_as_shown(ranges)})
 
 
-def _reads(wells: pl.DataFrame, *, has_effects: bool) -> pl.DataFrame:
-    """A row per plate, readout, cell line and time, with a list for each property of its wells."""
+def _reads(wells: pl.DataFrame) -> pl.DataFrame:
+    """A row per thumbnail: the `rows` of its wells, the `part` that has them, and its `place` there.
+
+    A part holds neighbours on the wall, and all the reads of a plate in one readout.
+    """
+    role, plate = pl.col("role"), ["readout", "plate"]
+    padded = (
+        pl.col("plate").str.replace_all(r"(\d+)", "00000000$1").str.replace_all(r"0*(\d{9})", "$1")
+    )
+    size = pl.col("rows").list.len()
+    before = (size.cum_sum() - size).min().over(plate)
+    return (
+        wells.select(*READ, "plate_size", "role")
+        .with_row_index("rows")
+        .group_by(*READ, "plate_size")
+        .agg(
+            "rows",
+            has_cells=(~role.is_in(["blank", "empty"])).any(),
+            is_empty=(role == "empty").all(),
+        )
+        .sort("readout", padded, "plate", "cell_line", "time_h")
+        .with_columns(part=before // WELLS_PER_PART)
+        .with_columns(place=pl.int_range(pl.len()).over("part"))
+    )
+
+
+def _parts(
+    wells: pl.DataFrame, reads: pl.DataFrame, *, has_effects: bool, is_large: bool
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """A row per read, with a list for each property of its wells. Thumbnails need only the values."""
+    value, fold = pl.col("value"), pl.col("fold")
+    if is_large:
+        value = pl.when(value.abs() < 1e6).then(value.round_sig_figs(7)).otherwise(value.round())
+    values = {
+        **{name: pl.col(name) for name in ("well", "role", "is_masked")},
+        "value": value,
+        "fold": as_shown(fold) if is_large else fold.round_sig_figs(5),
+        **({"effect_pct": pl.col("effect_pct").round(1)} if has_effects else {}),
+    }
     remark = pl.when("is_masked").then("mask_reason").otherwise(pl.coalesce("flag", "note"))
     # Where a label holds more than a name, the bare names tie a well to its compound.
     slots = [name for name, *_ in DRUG_SLOTS if wells[name].count()]
-    has_labels = wells["dose"].count() or len(slots) > 1
-    drugs = {name.replace("treatment", "drug"): name for name in slots if has_labels}
-    return (
-        wells.lazy()
-        .with_columns(**drugs)
-        .with_columns(
-            treatment=treatment_name(), remark=pl.when(pl.col("fold").is_null()).then(remark)
-        )
-        .group_by(*READ, "plate_size")
-        .agg(
-            "well",
-            "role",
-            "treatment",
-            "gene",
-            "value",
-            "is_masked",
-            "remark",
-            *drugs,
-            *(["bound"] if wells["bound"].count() else []),
-            pl.col("fold").round_sig_figs(5),
-            *([pl.col("effect_pct").round(1)] if has_effects else []),
-        )
-        .sort("readout", "cell_line", "time_h", "plate")
-        .collect()
+    has_labels = (
+        wells["dose"].count() or wells["dose_unit"].count() or slots[1:] or "treatment" not in slots
     )
+    contents = {
+        "treatment": treatment_name() if has_labels else pl.col("treatment"),
+        "gene": pl.col("gene"),
+        "remark": pl.when(fold.is_null()).then(remark),
+        **{name.replace("treatment", "drug"): pl.col(name) for name in slots if has_labels},
+        **({"bound": pl.col("bound")} if wells["bound"].count() else {}),
+    }
+    columns = values | contents
+    needed = wells.select(
+        {name: None for one in columns.values() for name in one.meta.root_names()}.keys()
+    )
+    for (part,), its in reads.group_by("part", maintain_order=True):
+        places = its.select("place", "rows").explode("rows")
+        lists = (
+            needed[places["rows"]]
+            .select(places["place"], **columns)
+            .group_by("place", maintain_order=True)
+            .all()
+        )
+        yield f"read_values-{part}", lists.select(list(values))
+        yield f"read_contents-{part}", lists.select(list(contents))
 
 
 def _colour_scales(wells: pl.DataFrame) -> pl.DataFrame:
@@ -110,4 +182,4 @@ def _colour_scales(wells: pl.DataFrame) -> pl.DataFrame:
             pl.when(kind == VIABILITY).then(0).otherwise(usable.min()).alias(f"{name}_minimum"),
             usable.max().alias(f"{name}_maximum"),
         ]
-    return wells.group_by("readout", "cell_line", maintain_order=True).agg(ends)
+    return wells.lazy().group_by("readout", "cell_line", maintain_order=True).agg(ends).collect()

@@ -16,18 +16,15 @@ section("hit_plot", async (node) => {
   ];
   const [rules, limitRows] = await Promise.all(["hit_rules", "hit_limits"].map(loadRows));
   const limitsByContext = groupBy(limitRows, CONTEXT);
-  const hits = await load("hits");
+  const hits = await load("ranking");
   const place = (i) => Object.fromEntries([["i", i], ...CONTEXT.map((key) => [key, hits[key]?.[i]])]);
-  const scored = indices(hits)
-    .filter((i) => hits.is_hit?.[i] != null)
-    .map(place);
+  const scored = indices(hits).map(place);
   const describe = (i) => [
     treatmentName(rowAt(hits, i)),
     hits.gene?.[i],
     `${sizeOf(i)} · score ${formatNumber(hits.score[i])}`,
   ];
   const ruleOf = (i) => rules.find(({ readout }) => readout === hits.readout[i]);
-  const callOf = (i) => (hits.is_hit[i] ? `${hits.direction[i]} hit` : hits.status[i]);
   const sizeOf = (i) =>
     ruleOf(i).needs === "effect" ? `Effect ${formatNumber(hits.effect_pct[i])}%` : `Fold ${formatNumber(hits.fold[i])}`;
   const byScore = ({ z, way }) => ({ name: "score", title: "Mean score", limits: way ? [way * z] : [-z, z] });
@@ -52,12 +49,14 @@ section("hit_plot", async (node) => {
 
   function draw() {
     const { name, title, limits } = measure()(ruleOf(chosen()[0].i));
+    const rank = hits[`${name}_rank`];
     const ranked = chosen()
       .map((row) => row.i)
-      .sort((i, j) => hits[name][i] - hits[name][j]);
-    const [x, y] = [ranked.map((_, place) => place + 1), ranked.map((i) => hits[name][i])];
+      .filter((i) => rank[i] != null)
+      .sort((i, j) => rank[i] - rank[j]);
+    const [x, y] = [ranked.map((i) => rank[i]), ranked.map((i) => hits[name][i])];
     const traces = CALLS.map(([call, colour]) => {
-      const among = [...x.keys()].filter((k) => callOf(ranked[k]) === call);
+      const among = [...x.keys()].filter((k) => hits.call[ranked[k]] === call);
       const size = call === "inactive" ? 5 : 7;
       return dots({ x, y, among, describe: (k) => describe(ranked[k]), name: call, colour, size });
     });
