@@ -64,9 +64,8 @@ def compare(large, *small):
         for path in (large, *small) * REPEATS:
             for name, seconds in seconds_by_section(browser, path).items():
                 times[name][path].append(seconds)
-    print(
-        f"| Section | Large (s) | Smallest (s) | Ratio (target: {TARGET_RATIO}x) |\n|---|---|---|---|"
-    )
+    print(f"| Section | Large (s) | Smallest (s) | Ratio (target: {TARGET_RATIO}x) |")
+    print("|---|---|---|---|")
     for name, by_report in times.items():
         if large in by_report and len(by_report) > 1:
             many, few, *_ = map(median, by_report.values())

@@ -139,7 +139,7 @@ def test_a_table_that_opens_with_its_first_rows_counts_and_finds_them_all(page, 
     last = down["gene"][-1]
     table.get_by_label("Search").fill(last)
     page.wait_for_function(
-        "name => document.querySelector('#genes .plot').data[0].hovertext[0].startsWith(name + '<')",
+        "name => genes.querySelector('.plot').data[0].hovertext[0].startsWith(name + '<')",
         arg=last,
     )
     assert shown_rows(table)[0]["gene"] == last

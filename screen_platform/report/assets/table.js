@@ -213,7 +213,7 @@ export class Table {
     const rows = shown.map((i) => rowAt(this.data, i));
     const lines = rows.map((row) => this.line(row));
     this.body.replaceChildren(...(lines.length ? lines : [nothing()]));
-    const [last, total] = [first + shown.length, this.data._n_rows?.[this.rows[0]] ?? this.rows.length];
+    const [last, total] = [first + shown.length, Number(this.data._n_rows?.[this.rows[0]] ?? this.rows.length)];
     const range = `${formatCount(first + 1)}–${formatCount(last)} of `;
     const isPaged = total > count;
     this.first = first;

@@ -8,7 +8,7 @@ import { counted } from "../../../report/assets/text.js";
 const shellWord = (text) => (/^[\w.,:+/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 /** Takes wells row by row, and gives such as "B07 C01-C12". */
-function wellRuns(wells) {
+export function wellRuns(wells) {
   const follows = (a, b) => a?.slice(0, -2) === b.slice(0, -2) && Number(b.slice(-2)) - a.slice(-2) === 1;
   const runs = [];
   for (const [i, well] of wells.entries()) {

@@ -93,7 +93,7 @@ def dot_plots(delivery: Delivery) -> Content | None:
 
 
 def _reads(wells: pl.DataFrame) -> pl.DataFrame:
-    """A row per thumbnail: the `rows` of its wells, the `part` that has them, and its `place` there.
+    """A row per thumbnail: the `rows` of its wells, their `part`, and its `place` in that.
 
     A part holds neighbours on the wall, and all the reads of a plate in one readout.
     """
@@ -121,7 +121,7 @@ def _reads(wells: pl.DataFrame) -> pl.DataFrame:
 def _parts(
     wells: pl.DataFrame, reads: pl.DataFrame, *, has_effects: bool, is_large: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    """A row per read, with a list for each property of its wells. Thumbnails need only the values."""
+    """A row per read, with a list for each property of its wells. Thumbnails need only values."""
     value, fold = pl.col("value"), pl.col("fold")
     if is_large:
         value = pl.when(value.abs() < 1e6).then(value.round_sig_figs(7)).otherwise(value.round())
