@@ -40,6 +40,8 @@ def update(
             f"use warehouse; set temp_directory = {literal(f'{draft}.tmp')}; "
             # Each file is read once, so nothing is worth keeping in memory.
             "set enable_external_file_cache = false; set write_buffer_row_group_count = 1; "
+            # Merging part-filled row groups all at once would rewrite whole tables.
+            "set max_vacuum_tasks = 1; "
             # It saves 3% of the disk, and adds a sixth to both writing and reading.
             "set disabled_compression_methods = 'fsst'"
         )
