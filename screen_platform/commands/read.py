@@ -49,6 +49,7 @@ def print_file(path: Path, screen: Path | None, decimal: str | None, by_well: bo
     inputs = find_files(lineage)[0] if lineage else []
     findings = Findings()
     found, rows = read_file(path, settings, findings, inputs, by_well=by_well)
+    findings.problems += _repeats(rows, path.name) if found.exports else ()
     text = pl.col(pl.String).str.replace_all(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ")
     write_csv(rows.with_columns(text).rename(plain), sys.stdout.buffer)
     sys.stdout.flush()
@@ -151,6 +152,18 @@ def _named_for(table: Table) -> str | None:
     is_column = OUR_NAME_FOR.get(name := column_name(title or ""), name) in WELL_DESCRIPTION
     is_own = table.columns.keys() & {"plate", "layout"} or "plate" in table.constants
     return stated.get("plate") or stated.get("layout") or (None if is_column or is_own else title)
+
+
+def _repeats(rows: pl.DataFrame, name: str) -> Iterator[Problem]:
+    """A run would find them; here they show that two blocks were taken for one readout."""
+    if "readout" in rows.columns and (
+        n_repeated := rows.drop("value", "flag").is_duplicated().sum()
+    ):
+        message = (
+            f"{counted(int(n_repeated), 'value')} share their plate, well, readout and time with "
+            "another. Give each read a name of its own, and export again."
+        )
+        yield Problem(message, name, severity="warning")
 
 
 def _skipped(found: RecognisedFile) -> Iterator[str]:

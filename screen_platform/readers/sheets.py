@@ -5,9 +5,11 @@ import re
 import zipfile
 import zlib
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
@@ -34,6 +36,7 @@ from screen_platform.readers.text_tables import GAP, cells_of, find_separator, u
 MAX_CELLS = 50_000_000
 TEXT_CELLS = "text cells"
 POINT_OR_THOUSANDS = re.compile(r"[<>≤≥=\s]*[+−-]?[1-9]\d{0,2}\.\d{3}(\s*[^\d\s.,]+)?\s*")
+DECIMAL = re.compile(rf"{GAP} *-?(?:0([.,])\d+|\d[\d.,]*([.,])(?:\d\d?|\d{{4,}})) *(?={GAP})")
 
 
 class Row(NamedTuple):
@@ -62,6 +65,15 @@ class Sheet:
     def notation(self) -> str:
         """What `read_numbers` needs to know of it, as `separator`."""
         return self.separator or (TEXT_CELLS if self.has_text_numbers else "")
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """Of most numbers that show theirs, in some of its rows. None if nothing shows it."""
+        sample = GAP.join(record[:2000] for record in self.records[:: len(self.records) // 200 + 1])
+        marks = Counter("".join(found) for found in DECIMAL.findall(f"{GAP}{sample}{GAP}"))
+        if marks:
+            return marks.most_common(1)[0][0]
+        return "." if self.separator in (",", None) else None
 
     def ends_at(self, line: int) -> bool:
         """Whether this is a text file with nothing after that line."""

@@ -16,6 +16,7 @@ from screen_platform.readers.text_tables import GAP, cells_of, width_of
 
 FEWEST_NUMBERS = 6
 """Of a block. Fewer are settings, unless a well or a row letter stands before them."""
+DIGIT, SMALL_NUMBER = re.compile(r"\d"), re.compile(r"\d{1,5}")
 PLACE = re.compile(r"A?[A-Za-z][ :]?\d{1,2}:?|[A-P]")
 WELL_OR_COLUMN = re.compile(r"[A-Z]{0,2}\d{1,2}|")
 BOOKKEEPING = re.compile(
@@ -23,6 +24,8 @@ BOOKKEEPING = re.compile(
     r"wells?|plate\w*|barcode|read(ing)?|repeat|field|wavel\w*|\w*index|id|no|upd)(?![a-z]).*|t[°�].*"
 )
 """Headers of numbers that say where or when a value was read."""
+SPLIT = re.compile(rf"[(\[][^)\]{GAP}]*{GAP}|[^\d.{GAP}]\d[\d/]*{GAP}\d{{3}}")
+SPACED = re.compile(rf"\S{GAP} \S")
 HOW_TO_DESCRIBE = (
     "For a layout that we do not know, describe its grid or list under format: in screen.yaml "
     "(docs/instruments.md)."
@@ -123,20 +126,20 @@ def _in_blocks(records: Sequence[tuple[int, str]], headers: Collection[int]) -> 
     """How many numbers each line has, of those that together make a block."""
     counts, placed = {}, set()
     for line, record in records:
+        if not DIGIT.search(record):
+            continue
         # In a line without separators, spaces may stand between the numbers.
         words = list(filter(None, cells_of(record))) if GAP in record.strip() else record.split()
-        if not words or not (is_reading(words[-1]) or len(words) > FEWEST_NUMBERS):
+        is_placed = PLACE.fullmatch(words[0])
+        is_labelled = not is_placed and not is_reading(words[0])
+        if is_labelled and (len(words) < 3 or line in headers or BOOKKEEPING.fullmatch(words[0])):
             continue
-        numbers = [word for word in words if is_reading(word) and word[-1] != ","]
-        label = "" if is_reading(words[0]) else words[0]
-        is_heading = bool(label) and (line in headers or BOOKKEEPING.fullmatch(label))
-        if not numbers or _counts_up(numbers, MAX_COLUMNS if line in headers else 2):
+        if _counts_up(words, MAX_COLUMNS if line in headers else 2):
             continue
-        if PLACE.fullmatch(label):
-            placed.add(line)
-        elif is_heading or len(numbers) <= len(words) / 2:
-            continue
-        counts[line] = len(numbers)
+        n_numbers = sum(word[-1] != "," for word in filter(is_reading, words))
+        if n_numbers > (0 if is_placed else len(words) / 2):
+            counts[line] = n_numbers
+            placed.update([line] if is_placed else [])
     return {
         line: counts[line]
         for run in _runs(list(counts))
@@ -145,11 +148,11 @@ def _in_blocks(records: Sequence[tuple[int, str]], headers: Collection[int]) -> 
     }
 
 
-def _counts_up(numbers: list[str], latest_start: int) -> bool:
-    """As the numbers of columns or cycles do, perhaps after one other."""
-    whole = [int(number[:9]) for number in numbers[1:] if number.isdecimal()]
+def _counts_up(words: list[str], latest_start: int) -> bool:
+    """As the numbers of columns or cycles do, among labels and perhaps after one other number."""
+    whole = list(map(int, filter(SMALL_NUMBER.fullmatch, words[1:])))
     n_steps = sum(b == a + 1 for a, b in pairwise(whole))
-    is_steady = len(whole) == len(numbers) - 1 and n_steps > max(0.6 * len(whole), 1)
+    is_steady = len(whole) > len(words) / 2 and n_steps > max(0.6 * len(whole), 1)
     return is_steady and whole[0] <= latest_start
 
 
@@ -180,7 +183,7 @@ def _beside_values(
         names = _names(records, header)
         if n_numbers := _numbers_left(cells_of(records[lines[0]]), names, values[lines[0]]):
             left |= dict.fromkeys(lines, n_numbers)
-    return left if sum(left.values()) >= FEWEST_NUMBERS else {}
+    return left
 
 
 def _names(records: Mapping[int, str], header: int) -> list[str]:
@@ -238,7 +241,7 @@ def _wide_headers(
             continue
         n_cells = max(map(width_of, rows))
         fault = f"the header has {width:,} cells, and no row under it has more than {n_cells:,}"
-        name = _split_name(records[line].split(GAP)[:width], sheet.separator or ",")
+        name = _split_name(records[line].rstrip(), sheet.separator or ",")
         # Empty cells at the end are a column that was left empty, or a spreadsheet's filling.
         is_filled_up = any(row.count(GAP) + 1 >= width for row in rows)
         if name and not is_filled_up:
@@ -258,12 +261,10 @@ def _wide_headers(
         yield Problem(message, sheet.file, wide[0][0], severity="info" if is_partial else severity)
 
 
-def _split_name(cells: list[str], separator: str) -> str | None:
+def _split_name(header: str, separator: str) -> str | None:
     """Two cells that look like the halves of one: `Em 485,530`, `Area (px,total)`, `Drug, low`."""
-    is_spaced = all(cell.startswith(" ") for cell in cells[1:])
-    for left, right in pairwise(cells):
-        is_open = left.count("(") + left.count("[") > left.count(")") + left.count("]")
-        is_pair = re.search(r"[^\d.].*\d$", left) and re.match(r"\d{3}", right)
-        if is_open or is_pair or (right.startswith(" ") and right.strip() and not is_spaced):
-            return f"{left}{separator}{right}".strip()
-    return None
+    is_spaced = header.count(f"{GAP} ") == header.count(GAP)
+    if not (match := SPLIT.search(header) or (None if is_spaced else SPACED.search(header))):
+        return None
+    start = header.rfind(GAP, 0, match.start()) + 1
+    return separator.join(header[start:].split(GAP)[:2]).strip()

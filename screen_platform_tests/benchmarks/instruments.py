@@ -1,6 +1,7 @@
 """From an export's path to its values: public files, and large simulated ones in each layout."""
 
 import random
+import re
 import subprocess
 import tempfile
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 from screen_platform_tests.benchmarks.peer_environments import peer_python
 from screen_platform_tests.benchmarks.timing import seconds_of
 from screen_platform_tests.public_data import public_data
-from screen_platform_tests.readers.files import read, save
+from screen_platform_tests.readers.files import read, save, save_workbook
 from screen_platform_tests.readers.writers import LAYOUTS, simulate
 from screen_platform_tests.readers.writers.further_readers import kaleido, magellan_cycles
 
@@ -55,6 +56,11 @@ def large_files():
     yield "kaleido 3", list(kaleido(run(1536, 1), version=3)), ".csv", "REVVITY_KALEIDO"
 
 
+def as_typed(cell):
+    """Instruments store numbers as numbers."""
+    return float(cell) if re.fullmatch(r"-?\d+(\.\d+)?", cell) else cell
+
+
 def compare(name, path, vendor, repeats):
     ours = seconds_of(partial(read, path), repeats)
     said = f"{name}: {read(path)[1].height:,} values in {1000 * ours:.1f} ms"
@@ -70,5 +76,9 @@ def main():
         compare(name, public_data("instruments") / name, vendor, 25)
     with tempfile.TemporaryDirectory() as folder:
         for name, rows, suffix, vendor in large_files():
-            path = save(Path(folder, name).with_suffix(suffix), rows)
+            path = Path(folder, name).with_suffix(suffix)
+            if suffix == ".xlsx":
+                save_workbook(path, {"Absorbance 1": [list(map(as_typed, row)) for row in rows]})
+            else:
+                save(path, rows)
             compare(f"simulated {name}", path, vendor, 5)

@@ -66,13 +66,17 @@ def read(sheet: Sheet) -> Iterator[Read | Skipped]:
 
 def _plate_view(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
     grids = find_grids(sheet, rows, small_follow_z=True)
-    title, time_h = "value", None
+    title = "value"
     for grid in grids:
-        for text in (" ".join(filter(None, row.cells)) for row in grid.above[-2:]):
-            if cycle := re.fullmatch(r"(?i)(?:cycle|interval) \d+ \((.*?) *\)", text):
-                time_h = hours(cycle[1])
-            elif text == grid.heading or "raw data" in text.lower():
-                title = re.sub(r"^\d+\. ", "", " ".join(text.split()))
+        texts = [" ".join(filter(None, row.cells)) for row in grid.above[-6:]]
+        cycles = (re.fullmatch(r"(?i)(?:cycle|interval) \d+ \((.*?) *\)", text) for text in texts)
+        cycle = [None, *filter(None, cycles)][-1]
+        headings = (
+            [grid.heading] if grid.heading and not (cycle and grid.heading == cycle[0]) else []
+        )
+        if titles := headings or [text for text in texts if "raw data" in text.lower()]:
+            title = re.sub(r"^\d+\. ", "", " ".join(titles[-1].split()))
+        time_h = hours(cycle[1]) if cycle else None
         found = grid_read(grid, title, time_h=time_h)
         if title.lower() != "layout" and is_mostly_numbers(found.values):
             yield found

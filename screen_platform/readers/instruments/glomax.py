@@ -16,6 +16,7 @@ from screen_platform.readers.instruments.shapes import (
     require_whole_grid,
     split_reads,
     stated,
+    without_margin,
 )
 from screen_platform.readers.instruments.times import hours_in, unit_of
 from screen_platform.readers.numbers import is_mostly_numbers, is_reading
@@ -40,7 +41,7 @@ def recognises(glimpse: str) -> bool:
 
 
 def read(sheet: Sheet) -> Iterator[Read | Skipped]:
-    rows = sheet.rows()
+    rows = without_margin(sheet.rows())
     for layout in (_list, _by_well, _grids):
         if found := list(layout(sheet, rows)):
             yield from found

@@ -38,7 +38,6 @@ def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
         title = [title, *(match[1] for match in titles if match)][-1]
         details = _details(grid)
         one = grid_read(grid, details.pop("analysisparameter", "") or title)
-        yield Skipped("", [row.line for row in grid.above[-2:]])
         if is_mostly_numbers(one.values):
             found.append((one, details))
         else:
@@ -55,11 +54,12 @@ def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
 
 def _details(grid: Grid) -> dict[str, str]:
     """`Barcode: X, PlateRepeat: 1` on one line, or a header with a row under it."""
-    above: list[Row] = grid.above[-2:]
+    starts = (i for i, row in enumerate(grid.above) if first_cell(row.cells).startswith("barcode"))
+    above: list[Row] = grid.above[max(starts, default=len(grid.above)) :][:2]
     if len(above) == 2 and above[0].cells[0].lower() == "barcode":
         pairs = dict(zip(map(str.lower, above[0].cells), above[1].cells, strict=False))
     else:
-        pairs = stated(above[-1:])
+        pairs = stated(above[:1])
     return {key.replace("analysis p", "analysisp"): value for key, value in pairs.items() if value}
 
 

@@ -15,12 +15,12 @@ from screen_platform.readers.numbers import is_reading
 from screen_platform.readers.sheets import Row, Sheet
 
 STEP = re.compile(r"Results of (.+)")
-PLATE = re.compile(r"Plate: *(.*?)(?: - (?:Wavelength|Filter)[^:]*: *(.+))?")
+PLATE = re.compile(r"Plate: *(.*?)(?: [-–—] (?:Wavelength|Filter)[^:]*: *(.+))?")
 ITERATION = re.compile(r"(?:Iteration|Reading): *(\d+)")
 
 
 def recognises(glimpse: str) -> bool:
-    return bool(re.search(r"(?m)^\|*plate: *[^\n|]* - (wavelength|filter)", glimpse))
+    return bool(re.search(r"(?m)^\|*plate: *[^\n|]* [-–—] (wavelength|filter)", glimpse))
 
 
 def read(sheet: Sheet) -> Iterator[Read | Problem]:

@@ -32,6 +32,14 @@ def position_in(header: Sequence[str], *names: str) -> int | None:
     return next((spelled.index(name) for name in names if name in spelled), None)
 
 
+def without_margin(rows: list[Row]) -> list[Row]:
+    """An export that was pasted into a sheet may start in any column."""
+    if not rows or any(row.cells[0] for row in rows):
+        return rows
+    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
+    return [Row(line, cells[margin:]) for line, cells in rows]
+
+
 def stated(rows: Sequence[Row]) -> dict[str, str]:
     """`Key: value` in any cell, and a row's first cell with the next. Keys are in lower case."""
     details: dict[str, str] = {}

@@ -24,6 +24,7 @@ from screen_platform.readers.instruments.shapes import (
     require_whole_row,
     rows_of_wells,
     split_reads,
+    without_margin,
 )
 from screen_platform.readers.instruments.times import hours_in, unit_of
 from screen_platform.readers.numbers import is_mostly_numbers
@@ -65,9 +66,10 @@ class Heading:
             self.optics += " nm" * bool(self.optics)
         if readings := [match[1] for match in map(READING.fullmatch, texts) if match]:
             self.reading = readings[-1]
-        names = [text for text in texts if not (":" in text or READING.fullmatch(text))]
-        if names and names[-1] in texts[-2:]:
-            self.plate = names[-1]
+        # The plate's name follows the optics, or else stands right above the block.
+        texts = texts[texts.index(optics[-1]) :] if optics else texts[:-3:-1]
+        names = (text for text in texts if not (OPTICS.match(text) or READING.fullmatch(text)))
+        self.plate = next((name for name in names if ": " not in name), self.plate)
 
     def read(self, one: Read, unit: str = "") -> Read:
         is_value = unit.lower() == "value" and MEASURING.match(self.step)
@@ -85,13 +87,16 @@ class Heading:
 
 
 def recognises(glimpse: str) -> bool:
-    start = glimpse.lstrip("|\n")
+    has_title = re.search(r"(?m)^\|*measurement results", glimpse[:400])
+    is_export = has_title and re.search(r"\.ska|wavelength|\nreading\||\n(abs|rlu|rfu)\|", glimpse)
     is_list = "wavelength(s) [nm]|" in glimpse and "well|" in glimpse
-    return start.startswith("measurement results") or "autoloading range" in glimpse or is_list
+    return bool(is_export) or "autoloading range" in glimpse or is_list
 
 
 def read(sheet: Sheet) -> Found:
-    rows = sheet.rows()
+    rows = without_margin(sheet.rows())
+    titles = (i for i, row in enumerate(rows[:9]) if row.cells[0].startswith("Measurement results"))
+    rows = rows[next(titles, 0) :]
     # A title, the session's file and the date come before the name of the step.
     is_opening = re.compile(r"(?i)measurement results.*|raw data|.*\.ska\w*|[\d/.: -]+( [ap]m)?")
     n_opening = len(list(takewhile(lambda row: is_opening.fullmatch(row.cells[0]), rows[:4])))
@@ -100,7 +105,9 @@ def read(sheet: Sheet) -> Found:
     is_named = first and not _starts_block(first) and ":" not in first.cells[0]
     heading = Heading(first.cells[0] if first and is_named else UNNAMED)
     rows = [row for row in rows if not (is_named and row is first)]
-    found = [*_tables(sheet, rows, replace(heading)), *_grids(sheet, rows, heading)]
+    found = list(_tables(sheet, rows, replace(heading)))
+    listed = set().union(*(one.lines for one in found))
+    found += _grids(sheet, [row for row in rows if row.line not in listed], heading)
     yield from (one for one in found if isinstance(one, Skipped))
     reads = [one for one in found if isinstance(one, Read)]
     yield from kept_apart(reads)

@@ -9,6 +9,7 @@ from screen_platform.readers.sheets import Sheet
 SECONDS_IN = {"ms": 0.001, "s": 1, "sec": 1, "min": 60, "h": 3600, "d": 86_400}
 NUMBER = r"\d{1,9}(?:[.,]\d+)?"
 BARE = re.compile(NUMBER)
+GROUPED = re.compile(r"[1-9]\d{0,2}([.,\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 EXCEL_DATE = re.compile(r"(?:(1899|1900)-(\d\d)-(\d\d)|1/(\d\d?)/1900)(?:[ T]|$)")
 """Excel shows a duration of a day or more as a date in 1900."""
 CLOCK = (
@@ -48,8 +49,15 @@ def unit_of(header: str) -> str:
     return match[1].lower() if (match := re.search(r"[\[(](\w+)[\])]", header)) else ""
 
 
+def _without_thousands(text: str, sheet: Sheet) -> str:
+    """5,400 seconds are an hour and a half, unless the sheet's values have a decimal comma."""
+    if not (match := GROUPED.fullmatch(text)) or sheet.decimal_mark in (match[1], None):
+        return text
+    return text.replace(match[1], "")
+
+
 def required_hours(text: str, unit: str, sheet: Sheet, line: int) -> float:
-    if (time_h := hours(text, unit)) is None:
+    if (time_h := hours(_without_thousands(text, sheet), unit)) is None:
         message = f"{text!r} is not an elapsed time. Export the file again, without editing it."
         raise InputError(Problem(message, sheet.file, line))
     return time_h
@@ -57,8 +65,14 @@ def required_hours(text: str, unit: str, sheet: Sheet, line: int) -> float:
 
 def hours_in(cells: Sequence[str], unit: str, sheet: Sheet, lines: Sequence[int]) -> list[float]:
     """A whole column of times."""
-    if unit in SECONDS_IN and all(map(BARE.fullmatch, cells)):
-        return [in_hours(float(cell.replace(",", ".")) * SECONDS_IN[unit]) for cell in cells]
+    distinct = set(cells)
+    if unit in SECONDS_IN and all(map(BARE.fullmatch, distinct)):
+        grouped = {
+            cell: _without_thousands(cell, sheet) for cell in filter(GROUPED.fullmatch, distinct)
+        }
+        factor = SECONDS_IN[unit]
+        known = {c: in_hours(float(grouped.get(c, c).replace(",", ".")) * factor) for c in distinct}
+        return list(map(known.__getitem__, cells))
     return [
         required_hours(text, unit, sheet, line) for text, line in zip(cells, lines, strict=True)
     ]

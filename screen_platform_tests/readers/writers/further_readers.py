@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from screen_platform.common.wells import ROW_NAMES
 from screen_platform_tests.readers.writers.plate_readers import BMG_ROWS, clock
 
 
@@ -103,8 +104,9 @@ def glomax(run, layout="grid"):
 
 
 def kaleido(run, version=2):
+    yield from [["EnSight Results from"], ["Protocol Name", "Simulated"]] * (version == 3)
     for plate, channel in product(run.plates, run.channels):
-        yield from [[], [f"Result{'s' * (version == 2)} for ABS {channel}"]]
+        yield from [[], [f"Result{'s' * (version == 2)} for Absorbance 1 at {channel}"]]
         if version == 2:
             yield from [[], [f"Barcode: {plate}", " PlateRepeat: 1", " WellRepeat: 1"]]
         else:
@@ -114,9 +116,16 @@ def kaleido(run, version=2):
                 [],
             ]
         yield from run.labelled(plate, channel)
-    yield from [[], ["Measurement Information"], ["Software Version", "", "Kaleido 3.5"]]
-    yield from [["Plate Type"], ["Platemap"], ["", *run.numbers], ["A", *"-" * len(run.numbers)]]
-    yield ["Exported with Kaleido 3.5"]
+    yield from [[], ["Measurement Information"], ["Measurement Started", "", "1/2/2025 09:00"]]
+    yield from [["Instrument Serial Number", "", "7"], ["Software Version", "", "Kaleido 3.5.1"]]
+    yield from [["Protocol Name", "", "Simulated"], ["Protocol Signature", "", "1"]]
+    yield from [["Measurement Signature", "", "2"], [], ["Plate Type Information"], []]
+    yield from [["Platemap"], ["", *run.numbers]]
+    yield from ([row, *"-" * len(run.numbers)] for row in ROW_NAMES[: run.shape[0]])
+    yield from [[], ["Details of Measurement Sequence"], [], ["Operation", "", "", "Absorbance 1"]]
+    yield ["Number of Flashes", "", "", "100"]
+    yield from [["Excitation Wavelength [nm]", "", "", "450"], [], ["Post Processing Sequence"], []]
+    yield ["Exported with Kaleido 3.5.1"]
 
 
 def magellan_cycles(run):
