@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
+from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.morphology.correlation import pearson
 from screen_platform.analysis.morphology.profiles import Indices, batches
-from screen_platform.analysis.morphology.stacked import WellValues
+from screen_platform.analysis.morphology.well_values import WellValues
 from screen_platform.analysis.robust import Floats, gapped_median
 
 LEAST_WEIGHT = 0.01
@@ -15,14 +16,18 @@ WELLS_AT_ONCE = 1024
 
 def consensus(scores: WellValues, replicates: list[Indices], method: str = "median") -> Floats:
     combined = np.empty((len(replicates), scores.shape[1]))
-    if combined.size:
-        for treatments, wells in batches(replicates, WELLS_AT_ONCE):
+    parts = list(batches(replicates, WELLS_AT_ONCE)) if combined.size else []
+
+    def combine(start: int, stop: int) -> None:
+        for treatments, wells in parts[start:stop]:
             blocks = scores[wells.ravel()].reshape(*wells.shape, -1)
             combined[treatments] = (
                 list(map(_modz, blocks))
                 if method == "modz"
                 else gapped_median(blocks.transpose(0, 2, 1))
             )
+
+    run_in_chunks(combine, len(parts), 1)
     return combined
 
 

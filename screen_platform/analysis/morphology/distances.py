@@ -24,7 +24,7 @@ from screen_platform.analysis.morphology.profiles import (
     members,
     without_gaps,
 )
-from screen_platform.analysis.morphology.stacked import WellValues
+from screen_platform.analysis.morphology.well_values import WellValues
 from screen_platform.analysis.robust import Floats, gapped_median
 
 DISTANCE = {

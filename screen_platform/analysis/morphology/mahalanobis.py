@@ -8,7 +8,8 @@ from screen_platform.analysis.morphology.eigen import leading_eigenvectors, lead
 from screen_platform.analysis.morphology.kernels import squared_distances
 from screen_platform.analysis.morphology.profiles import Indices
 from screen_platform.analysis.morphology.relabelling import TIED, subsets
-from screen_platform.analysis.robust import ROUNDING, Floats
+from screen_platform.analysis.morphology.stacks import Stacks
+from screen_platform.analysis.robust import Floats
 
 VARIANCE_KEPT = 0.9
 EXACT_UP_TO = 10_000
@@ -16,7 +17,7 @@ FEWEST_CONTROLS = 3
 FEW_TREATED = 24
 """Up to here a system of the treated wells is quicker than a series in the components."""
 SINGULAR = 1e-11
-VALUES_AT_ONCE = 2**20
+VALUES_AT_ONCE = 2**21
 
 
 class Distance(NamedTuple):
@@ -49,10 +50,10 @@ def distances(
     chosen = others.rows if others.is_exact else np.vstack([np.arange(nt), others.rows])
     # With groups of one size, swapping their labels gives the same distance.
     certain = 2 if others.is_exact and nc == nt else 1
-    stacks, found = _Stacks(controls), []
-    step = max(1, VALUES_AT_ONCE // ((nt + nc) * width))
-    for start in range(0, count, step):
-        squares, k = _squared_distances(stacks.standardised(treated[start : start + step]), chosen)
+    stacks, found = Stacks(controls), []
+    n_parts = -(-count * (nt + nc) * width // VALUES_AT_ONCE)
+    for part in np.array_split(treated, min(n_parts, count)):
+        squares, k = _squared_distances(stacks, part, chosen)
         found += _judged(squares[:, 0], squares, k, nc, certain, others.is_exact)
     return found
 
@@ -62,8 +63,8 @@ def distances_among(controls: Floats) -> list[Distance]:
     n, width = controls.shape
     if note := _why_none(n - 1, width):
         return [Distance(n - 1, note=note)] * n
-    stack = _Stacks(controls).standardised(np.empty((1, 0, width)))
-    squares, k = _squared_distances(stack, np.arange(n)[:, None])
+    nobody, everybody = np.empty((1, 0, width)), np.arange(n)[:, None]
+    squares, k = _squared_distances(Stacks(controls), nobody, everybody)
     return _judged(squares[0], squares, k.repeat(n), n - 1, 1, True)
 
 
@@ -90,30 +91,6 @@ def _judged(
     return list(map(judged, observed.tolist(), shares.tolist(), k.tolist()))
 
 
-class _Stacks:
-    """Puts the wells of one treatment after another on top of the same controls."""
-
-    def __init__(self, controls: Floats) -> None:
-        self._centre = controls.mean(axis=0)
-        self._controls = controls - self._centre
-        self._sums = self._controls.sum(axis=0)
-        self._squares = np.einsum("ij,ij->j", self._controls, self._controls)
-
-    def standardised(self, treated: Floats) -> Floats:
-        """Treatments by wells by features, each feature with a mean of 0 and a length of 1."""
-        count, nt, width = treated.shape
-        n, treated = nt + len(self._controls), treated - self._centre
-        mean = (treated.sum(axis=1) + self._sums) / n
-        squares = np.einsum("tij,tij->tj", treated, treated) + self._squares - n * mean**2
-        length = np.sqrt(squares.clip(0))
-        varies = length > ROUNDING * np.abs(mean + self._centre)
-        stacks = np.empty((count, n, width))
-        np.subtract(treated, mean[:, None], out=stacks[:, :nt])
-        np.subtract(self._controls, mean[:, None], out=stacks[:, nt:])
-        stacks *= 1 / np.where(varies, length, np.inf)[:, None]
-        return stacks
-
-
 def n_components(variances: Floats) -> Indices:
     """Of each row of falling variances: those that stay below 90% of all, and at least two."""
     reached = variances.cumsum(axis=1)
@@ -121,28 +98,29 @@ def n_components(variances: Floats) -> Indices:
     return np.minimum(below.clip(2), (variances > 1e-12 * variances[:, :1]).sum(axis=1))
 
 
-def _squared_distances(stacks: Floats, chosen: Indices) -> tuple[Floats, Indices]:
+def _squared_distances(stacks: Stacks, treated: Floats, chosen: Indices) -> tuple[Floats, Indices]:
     """Stacks by the `chosen` sets of treated wells, and each stack's number of components.
 
     A distance is infinite where the covariance is singular.
     """
-    (_, n, width), nt, turned = stacks.shape, chosen.shape[1], stacks.transpose(0, 2, 1)
+    n, width, nt = treated.shape[1] + stacks.n_controls, treated.shape[2], chosen.shape[1]
     if n <= width and nt <= FEW_TREATED:
-        hats, k = leading_projections(stacks @ turned, n_components)
+        hats, k = leading_projections(stacks.products(treated), n_components)
         if nt == 1:
             return _by_leverage(np.einsum("tii->ti", hats), chosen), k
         return _by_systems(hats, chosen), k
     # The scores are those of the components, each of length 1.
     if n <= width:
-        _, scores, k = leading_eigenvectors(stacks @ turned, n_components)
+        _, scores, k = leading_eigenvectors(stacks.products(treated), n_components)
     else:
-        variances, axes, k = leading_eigenvectors(turned @ stacks, n_components)
-        scores = stacks @ (axes / np.sqrt(np.where(variances > 0, variances, 1))[:, None])
+        wells = stacks.standardised(treated)
+        variances, axes, k = leading_eigenvectors(wells.transpose(0, 2, 1) @ wells, n_components)
+        scores = wells @ (axes / np.sqrt(np.where(variances > 0, variances, 1))[:, None])
     if nt == 1:
         return _by_leverage(np.einsum("tij,tij->ti", scores, scores), chosen), k
     if nt <= FEW_TREATED:
         return np.vstack([_by_systems((own @ own.T)[None], chosen) for own in scores]), k
-    parts = np.array_split(chosen, len(chosen) * n // (2 * VALUES_AT_ONCE) + 1)
+    parts = np.array_split(chosen, len(chosen) * n // VALUES_AT_ONCE + 1)
     return np.array([np.hstack([_by_series(own, part) for part in parts]) for own in scores]), k
 
 

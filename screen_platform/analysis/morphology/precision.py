@@ -17,7 +17,7 @@ from screen_platform.analysis.morphology.profiles import (
     without_gaps,
 )
 from screen_platform.analysis.morphology.relabelling import TIED, drawn_subsets, every_subset
-from screen_platform.analysis.morphology.stacked import WellValues
+from screen_platform.analysis.morphology.well_values import WellValues
 from screen_platform.analysis.robust import Floats
 
 NULL_SIZE = 20_000

@@ -28,7 +28,7 @@ from screen_platform.analysis.morphology.profiles import (
     members,
 )
 from screen_platform.analysis.morphology.selection import STEPS, Limits, Selection, select_features
-from screen_platform.analysis.morphology.stacked import StackedPlates, WellValues, of_features
+from screen_platform.analysis.morphology.well_values import StackedPlates, WellValues, of_features
 from screen_platform.analysis.plates.normalise import ENOUGH_NEGATIVES
 from screen_platform.analysis.plates.soundness import FAILED_QC
 from screen_platform.analysis.robust import Floats

@@ -12,7 +12,7 @@ from screen_platform.analysis.morphology.correlation import (
     replicate_r,
 )
 from screen_platform.analysis.morphology.profiles import Indices, Mask, batches, members
-from screen_platform.analysis.morphology.stacked import WellValues, of_features
+from screen_platform.analysis.morphology.well_values import WellValues, of_features
 from screen_platform.analysis.robust import Floats
 
 BOOKKEEPING = re.compile(

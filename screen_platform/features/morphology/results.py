@@ -162,7 +162,7 @@ def _distances(
     morphology: Morphology,
 ) -> "Distances":
     from screen_platform.analysis.morphology.distances import Distances
-    from screen_platform.analysis.morphology.stacked import StackedPlates
+    from screen_platform.analysis.morphology.well_values import StackedPlates
 
     sound = list(compress(screen.features, screen.selection.is_sound))
     column = "robust_z" if morphology.distance_on == "robust_z" else "value"

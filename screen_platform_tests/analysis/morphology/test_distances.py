@@ -40,7 +40,7 @@ def simulated(rng, *shape, factors=0):
 def test_distances_follow_their_definition(nt, nc, n_features, factors):
     rng = np.random.default_rng(nt)
     controls = simulated(rng, nc, n_features, factors=factors)
-    treated = simulated(rng, 9, nt, n_features, factors=factors)
+    treated = simulated(rng, 16, nt, n_features, factors=factors)
     treated[0] += 50 * rng.normal(size=n_features)
     labels = subsets(nt + nc, nt, draws=99, exact_up_to=10_000, seed=3)
     found = distances(treated, controls, permutations=99, seed=3)

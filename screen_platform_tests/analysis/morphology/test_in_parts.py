@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score
 
 from screen_platform.analysis.morphology import precision, relabelling
 from screen_platform.analysis.morphology.correlation import gapped_mean, pearson_in_parts
-from screen_platform.analysis.morphology.stacked import StackedPlates, of_features
+from screen_platform.analysis.morphology.well_values import StackedPlates, of_features
 
 
 def cosines(values):

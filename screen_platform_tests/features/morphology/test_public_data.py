@@ -15,7 +15,7 @@ from screen_platform.analysis.morphology.normalise import sphere
 from screen_platform.analysis.morphology.precision import activity_precision, mean_average_precision
 from screen_platform.analysis.morphology.profiles import group_numbers
 from screen_platform.analysis.morphology.selection import Limits, failures
-from screen_platform.analysis.morphology.stacked import StackedPlates
+from screen_platform.analysis.morphology.well_values import StackedPlates
 from screen_platform_tests.features.imaging import public
 from screen_platform_tests.features.imaging.exports import long_profiles
 

@@ -61,7 +61,8 @@ class StackedPlates:
             places = start_of[rows, None].astype(np.uint32) + columns.clip(0).astype(np.uint32)
             found = self.plates[plate].gather(pl.Series(places.ravel()))
             values[rows] = found.to_numpy().reshape(places.shape)
-            values[np.ix_(rows, columns < 0)] = np.nan
+            if (columns < 0).any():
+                values[np.ix_(rows, columns < 0)] = np.nan
         return values
 
 
