@@ -16,7 +16,7 @@ from screen_platform.common.run_names import screen_key
 from screen_platform.features.reports import SECTION_FOLDERS
 from screen_platform.report.page import bundle, policy_hash, templates
 from screen_platform.review.addresses import screen_path
-from screen_platform.review.guard import CLOSED_POLICY
+from screen_platform.review.guard import CLOSED_POLICY, LOOPBACK
 from screen_platform.review.warm import is_archived
 from screen_platform.review.web import Extension, Visit
 from screen_platform.screen.decisions.log import ARCHIVED, why_closed
@@ -63,7 +63,7 @@ def render(
     """A template that extends served.html. `view` adds to what server.js exports by that name."""
     script, styles = _bundle(tuple(scripts))
     known: dict[str, Any] = {"root": visit.root, "dagster": visit.dagster_url, "user": visit.user}
-    known |= {"suggestedUser": _account(), "screen": screen and screen.screen}
+    known |= {"suggestedUser": _account(visit), "screen": screen and screen.screen}
     if screen:
         closed = ARCHIVED if is_archived(screen) else why_closed(screen.folder())
         known |= {"path": screen_path(screen.screen), "closed": closed}
@@ -83,9 +83,10 @@ def render(
     return HTMLResponse(page, status, {"Content-Security-Policy": policy})
 
 
-def _account() -> str:
+def _account(visit: Visit) -> str:
+    """Whoever comes from another machine is not the one who started the server."""
     try:
-        return getuser()
+        return getuser() if visit.request.url.hostname in LOOPBACK else ""
     except (KeyError, OSError):
         return ""
 

@@ -110,7 +110,13 @@ function potenciesPart(moved) {
 
 export function effectsView(effects) {
   const { hits, potencies, problems } = effects;
+  const gist = [
+    hits && `${counted(hits.gained.count, "hit")} gained, ${formatCount(hits.lost.count)} lost`,
+    potencies && `${formatCount(potencies.count)} of the potencies moved`,
+  ].filter(Boolean);
   return [
+    // On a narrow screen the parts stand below one another, mostly out of view.
+    gist.length > 0 && element("p", { class: "gist" }, gist.join(" · ")),
     problems.length > 0 &&
       part(
         "problems",

@@ -1,5 +1,6 @@
 // What can be decided about the wells that are selected, or about one plate.
 
+import { wellRuns } from "../../../features/plates/sections/well_picking.js";
 import { element } from "../../../report/assets/dom.js";
 import { counted, readoutLabel } from "../../../report/assets/text.js";
 import { ask, latestOnly, Refusal, view } from "../../assets/server.js";
@@ -70,14 +71,14 @@ const offerSelection = latestOnly(async (isOvertaken) => {
     return withdraw(SELECTION);
   }
   const wells = Object.entries(selected);
-  const masks = (readout) => wells.map(([plate, its]) => ({ plate, well: its.join(" "), readout, action: "mask" }));
+  const masks = (readout) => wells.map(([plate, its]) => ({ plate, well: wellRuns(its), readout, action: "mask" }));
   const others = known.plates.length === names.length ? plateActions(known.plates) : [];
   const isWhole = others.length && known.plates.every(({ plate, n_wells }) => selected[plate].length >= n_wells);
   const where = names.length > 1 ? counted(names.length, "plate") : names[0];
   offer({
     key: SELECTION,
     title: `${counted(Object.values(selected).flat().length, "well")} on ${where}`,
-    about: wells.map(([plate, its]) => (names.length > 1 ? `${plate}: ` : "") + its.join(" ")).join("; "),
+    about: wells.map(([plate, its]) => (names.length > 1 ? `${plate}: ` : "") + wellRuns(its)).join("; "),
     actions: [{ label: "Mask wells", decisions: masks, isScoped: true }, ...others],
     chosen: isWhole ? others.find(({ isScoped }) => isScoped)?.label : "Mask wells",
     readouts: scopes(known.readouts),
