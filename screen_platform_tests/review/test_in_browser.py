@@ -60,6 +60,7 @@ def reviewer(browser, site):
 def select(page, plate, *wells):
     maps = drawn(page, "heat_maps")
     maps.locator(f".thumbnail[title={plate}]").click()
+    expect(maps.locator(".plate-detail h3")).to_contain_text(plate)
     for well in wells:
         maps.locator(f".plate-detail [data-well={well}]").click()
     return maps
@@ -90,6 +91,10 @@ def await_publication(page):
 def test_a_mask_is_previewed_saved_run_once_and_shown_in_place(site, reviewer):
     lab, _, server = site
     page = reviewer()
+    hits = drawn(page, "hits")
+    hits.get_by_label("Show").select_option("All treatments")
+    expect(hits.locator(".pager")).to_contain_text("1–15 of")
+    hits.get_by_role("button", name="Next").click()
     drawn(page, "heat_maps").get_by_label("Colour by").select_option(index=1)
     colouring = page.get_by_label("Colour by").input_value()
     maps = select(page, "P3", "A01", "B01")
@@ -109,7 +114,8 @@ def test_a_mask_is_previewed_saved_run_once_and_shown_in_place(site, reviewer):
     page.wait_for_selector("body[data-place]")
     assert maps.bounding_box()["y"] == pytest.approx(top, abs=3)
     assert page.get_by_label("Colour by").input_value() == colouring
-    assert maps.locator(".plate-detail h3").inner_text().startswith("P3")
+    assert "16–30 of" in hits.locator(".pager").inner_text()
+    expect(maps.locator(".plate-detail h3")).to_contain_text("P3")
     assert maps.locator(".plate-detail [data-well][data-state=masked]").count() == 2
     expect(page.locator("#decided-list")).to_contain_text(MARKUP)
 

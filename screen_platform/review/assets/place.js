@@ -31,11 +31,19 @@ export const settling = [];
 const sections = () => [...document.querySelectorAll("main > section")];
 const controlsOf = (node) => [...node.querySelectorAll("select, input[type=search]")];
 
+const headersOf = (node) => [...node.querySelectorAll("th:has(button)")];
+
+/** The first and the last row that a pager says are in view. */
+const rangeOf = (pager) =>
+  (pager.textContent.replaceAll(",", "").match(/(\d+)–(\d+)/) ?? [0, 1, 1]).slice(1).map(Number);
+
 function placeNow() {
   const first = sections().find((node) => node.getBoundingClientRect().bottom > innerHeight / 3);
   const stateOf = (node) => ({
     values: controlsOf(node).map((control) => control.value),
     open: [...node.querySelectorAll("details")].map((details) => details.open),
+    sorts: headersOf(node).map((header) => header.ariaSort),
+    firstRows: [...node.querySelectorAll(".pager")].map((pager) => rangeOf(pager)[0]),
     plate: node.querySelector(".thumbnail[aria-pressed=true]")?.getAttribute("title"),
   });
   const drawn = sections().filter((node) => node.hasAttribute("data-state"));
@@ -48,7 +56,7 @@ function placeNow() {
 
 const pause = () => new Promise((resume) => setTimeout(resume, 50));
 
-async function restore(node, { values, open, plate }) {
+async function restore(node, { values, open, sorts, firstRows, plate }) {
   for (const [i, details] of node.querySelectorAll("details").entries()) details.open = open[i] ?? details.open;
   for (const [i, value] of values.entries()) {
     const control = controlsOf(node)[i];
@@ -58,6 +66,13 @@ async function restore(node, { values, open, plate }) {
       for (const name of ["input", "change"]) control.dispatchEvent(new Event(name, { bubbles: true }));
       await pause();
     }
+  }
+  for (const [i, header] of headersOf(node).entries()) {
+    for (let n = 0; n < 2 && sorts[i] && header.ariaSort !== sorts[i]; n++) header.querySelector("button").click();
+  }
+  for (const [i, pager] of node.querySelectorAll(".pager").entries()) {
+    const [, pageRows] = rangeOf(pager);
+    for (let first = 1; first + pageRows <= firstRows[i]; first += pageRows) pager.lastElementChild.click();
   }
   if (plate) node.querySelector(`.thumbnail[title="${CSS.escape(plate)}"]`)?.dispatchEvent(new Event("click"));
 }

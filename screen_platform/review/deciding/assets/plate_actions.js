@@ -2,6 +2,7 @@
 
 import { wellRuns } from "../../../features/plates/sections/well_picking.js";
 import { element } from "../../../report/assets/dom.js";
+import { addressedPlate } from "../../../report/assets/links.js";
 import { counted, readoutLabel } from "../../../report/assets/text.js";
 import { ask, latestOnly, Refusal, view } from "../../assets/server.js";
 import { offer, withdraw } from "./decision_panel.js";
@@ -93,8 +94,8 @@ document.addEventListener("wells-picked", (event) => {
 });
 
 function followAddress() {
-  const plate = new URLSearchParams(location.hash.slice(1)).get("plate");
-  if (plate) decideOnPlate(plate);
+  const address = addressedPlate();
+  if (address?.section === "heat_maps") decideOnPlate(address.plate);
 }
 addEventListener("hashchange", followAddress);
 followAddress();
