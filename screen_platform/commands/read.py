@@ -24,10 +24,10 @@ from screen_platform.screen.layout.plate_list import PlateList
 from screen_platform.screen.layout.plate_maps import overlay_maps, read_plate_maps
 from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.descriptions import report_dated_genes
-from screen_platform.screen.parsing.exports import FIELD
 from screen_platform.screen.parsing.identity import stated_above
-from screen_platform.screen.parsing.names import OUR_NAME_FOR, WELL_DESCRIPTION
+from screen_platform.screen.parsing.names import FIELD, OUR_NAME_FOR, WELL_DESCRIPTION
 from screen_platform.screen.parsing.stacking import BOOKKEEPING, stack
+from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.screen.parsing.wells import stored_well
 from screen_platform.screen.readings.raw import read_raw, readings_of
 from screen_platform.screen.readings.truncation import report_early_ends
@@ -150,6 +150,7 @@ def _named_for(table: Table) -> str | None:
     """With no plates to compare it with, a sheet's title is a plate's unless it is a column's."""
     stated, title = stated_above(table), table.block.sheet.title
     is_column = OUR_NAME_FOR.get(name := column_name(title or ""), name) in WELL_DESCRIPTION
+    is_column = is_column or bool(usual_meaning(name))
     is_own = table.columns.keys() & {"plate", "layout"} or "plate" in table.constants
     return stated.get("plate") or stated.get("layout") or (None if is_column or is_own else title)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress, pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from screen_platform.common.problems import InputError, Problem, Severity, counted, listing
@@ -108,7 +108,7 @@ def account_for_blocks(sheet: Sheet, blocks: Sequence[Block], severity: Severity
 
 
 def _is_headed(record: str, headers: list[str]) -> bool:
-    return cells_of(record)[: len(headers)] == headers
+    return any(headers) and cells_of(record)[: len(headers)] == headers
 
 
 def _runs(lines: Sequence[int]) -> list[Sequence[int]]:
@@ -165,9 +165,10 @@ def _beside_values(
 ) -> dict[int, int]:
     """Lines of a table that have equally many cells left are alike, so one stands for them."""
     alike: dict[tuple[int, int, int], list[int]] = defaultdict(list)
-    # A table goes on after an empty line.
-    headers = accumulate((header for header, _ in tables), lambda earlier, own: own or earlier)
-    for header, (_, run) in zip(headers, tables, strict=True):
+    header = 0
+    for own_header, run in tables:
+        # A table goes on after an empty line.
+        header = own_header or header
         for line in run:
             cells = records[line].split(GAP)
             n_left = len(cells) - cells.count("") - n_taken[line]

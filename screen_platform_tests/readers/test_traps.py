@@ -1,5 +1,6 @@
 """Exports that can be misread and still look right."""
 
+import random
 import re
 from datetime import datetime, timedelta
 
@@ -10,7 +11,7 @@ from screen_platform.common.wells import well_name
 from screen_platform_tests.public_data import public_data
 from screen_platform_tests.readers.files import read, save, save_workbook
 from screen_platform_tests.readers.writers import further_readers, plate_readers
-from screen_platform_tests.readers.writers.runs import small_run
+from screen_platform_tests.readers.writers.runs import simulate, small_run
 
 
 def assert_in_place(rows, run):
@@ -102,6 +103,26 @@ def test_firefly_and_renilla_are_two_readouts(tmp_path):
             ("Luminescence", 450.00000203),
             ("Luminescence (read 2)", 620.00000203),
         ]
+
+
+def test_glomax_results_pasted_into_one_workbook_are_plates(tmp_path):
+    runs = {name: simulate(random.Random(name), 24, [""], [450], [None]) for name in ("P1", "P2")}
+    sheets = {name: list(further_readers.glomax(run)) for name, run in runs.items()}
+
+    _, rows, problems = read(save_workbook(tmp_path / "a.xlsx", sheets))
+
+    assert (problems, rows["plate"].value_counts().sort("plate").rows()) == (
+        [],
+        [("P1", 24), ("P2", 24)],
+    )
+
+
+def test_a_thousands_separator_in_a_time_is_no_decimal_mark(tmp_path):
+    run = small_run([0, 90, 180])
+    spelled = {"5400": "5,400", "10800": "10,800"}
+    rows = [[spelled.get(cell, cell) for cell in row] for row in further_readers.bmg_modes(run)]
+
+    assert_in_place(read(save(tmp_path / "a.txt", rows, "\t"))[1], run)
 
 
 def test_two_softmax_reads_of_one_name_stay_apart(tmp_path):

@@ -38,7 +38,9 @@ class Block:
 
 
 def recognises(glimpse: str) -> bool:
-    return any(mark in glimpse for mark in ASCII_MARKS) or has_header(glimpse)
+    return any(mark in glimpse for mark in ASCII_MARKS) or (
+        has_header(glimpse) and "id1:" in glimpse
+    )
 
 
 def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
@@ -155,8 +157,9 @@ def _reads(sheet: Sheet, block: Block, names: dict[str, str], n_channels: int) -
     time_h = block.times[0] if block.times else None
     if WELL_AND_VALUE.fullmatch(block.rows[0].cells[0]):
         wells, columns, lines = _listed(sheet, block.rows)
+        steps: list[tuple[str, float | None]]
         if len(columns) == 1 or len(columns) <= len(block.times):
-            steps = [(name, time) for time in block.times or [None]]
+            steps = [(name, time) for time in block.times] or [(name, None)]
         elif not block.name and len(columns) == n_channels:
             steps = [(names.get(str(n), f"Chromatic {n}"), None) for n in range(1, n_channels + 1)]
         elif not block.times:

@@ -87,7 +87,8 @@ def _without_repeats(reads: list[Read]) -> tuple[list[Read], list[int]]:
     if len({(one.readout, one.time_h) for one in reads}) == len(reads):
         return reads, []
     shown: dict[tuple[str, float | None], set[tuple[str, str]]] = {}
-    kept, repeats = [], []
+    kept: set[int] = set()
+    repeats: list[int] = []
     for one in sorted(reads, key=lambda one: one.values.count("") - len(one.values)):
         wells = (re.sub(r"(?<=\D)0", "", well) for well in one.wells)
         cells = {cell for cell in zip(wells, one.values, strict=True) if cell[1]}
@@ -95,10 +96,9 @@ def _without_repeats(reads: list[Read]) -> tuple[list[Read], list[int]]:
         if cells <= earlier:
             repeats += one.lines
         else:
-            kept.append(id(one))
+            kept.add(id(one))
         earlier |= cells
-    is_kept = set(kept)
-    return [one for one in reads if id(one) in is_kept], repeats
+    return [one for one in reads if id(one) in kept], repeats
 
 
 def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:

@@ -26,6 +26,7 @@ from screen_platform.readers.unread import Skipped
 WELL = re.compile(r"([A-P]):(\d{1,2})")
 WELLS = ("wellposition", "well position", "well")
 VALUES = ("rlu", "rfu", "od", "abs", "absorbance", "value", "result")
+STEPS = ("step", "stepname", "step name", "stepindex", "step index", "readstep", "tag")
 MODES = ("luminescence", "fluorescence", "absorbance", "bret", "fret")
 TIME = re.compile(r"(?i)(t|time|timestamp|elapsed time) ?[(\[](ms|s|sec|min)[)\]]")
 UNREAD = "X"
@@ -37,7 +38,8 @@ def recognises(glimpse: str) -> bool:
     if "protocol:" in glimpse and "result:" in glimpse:
         return "reading:" in glimpse or "t(sec)" in glimpse
     is_multi = glimpse.startswith(("plateresults", "protocolheader"))
-    return is_multi or ("well" in glimpse and bool(re.search(r"[\n|][a-p]:\d\d?\|", glimpse)))
+    is_list = any(mark in glimpse for mark in ("wellposition", "well position", "|rlu"))
+    return is_multi or (is_list and bool(re.search(r"[\n|][a-p]:\d\d?\|", glimpse)))
 
 
 def read(sheet: Sheet) -> Iterator[Read | Skipped]:
@@ -107,12 +109,8 @@ def _list(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
     table = WellsDown(sheet, header, [r for r in body if WELL.fullmatch(cell_at(r.cells, at))])
     wells = [well.replace(":", "") for well in table.columns[at]]
     clock = next((name for name in header if TIME.fullmatch(name)), "")
-    spelled = [name.lower().replace(" ", "") for name in header]
-    plates, steps = (
-        next((table.columns[spelled.index(name)] for name in names if name in spelled), None)
-        or [""] * len(wells)
-        for names in (("barcode", "plateid"), ("step", "stepname", "stepindex", "readstep", "tag"))
-    )
+    plates = table.column("barcode", "plateid", "plate id") or [""] * len(wells)
+    steps = table.column(*STEPS) or [""] * len(wells)
     # Only a step that reads several wells is one. A tag may also be a well's own.
     steps = steps if 1 < len(set(steps)) <= len(wells) / len(set(wells)) else [""] * len(wells)
     times = {"time": table.column(clock.lower()) or []} if clock else {}

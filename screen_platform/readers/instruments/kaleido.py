@@ -25,7 +25,9 @@ def recognises(glimpse: str) -> bool:
 
 
 def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
-    results, protocol, is_protocol = [], [], False
+    results: list[Row] = []
+    protocol: list[Row] = []
+    is_protocol = False
     for row in sheet.rows():
         start = first_cell(row.cells)
         is_protocol = start in PROTOCOL or (is_protocol and not TITLE.fullmatch(start))

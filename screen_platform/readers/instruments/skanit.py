@@ -67,8 +67,10 @@ class Heading:
         if readings := [match[1] for match in map(READING.fullmatch, texts) if match]:
             self.reading = readings[-1]
         # The plate's name follows the optics, or else stands right above the block.
-        texts = texts[texts.index(optics[-1]) :] if optics else texts[:-3:-1]
-        names = (text for text in texts if not (OPTICS.match(text) or READING.fullmatch(text)))
+        after = texts[texts.index(optics[-1]) + 1 :][:1] if optics else []
+        names = (
+            t for t in (*after, *texts[:-3:-1]) if not (OPTICS.match(t) or READING.fullmatch(t))
+        )
         self.plate = next((name for name in names if ": " not in name), self.plate)
 
     def read(self, one: Read, unit: str = "") -> Read:
@@ -162,8 +164,8 @@ def _tables(sheet: Sheet, rows: list[Row], heading: Heading) -> Found:
             body = _numbered(rows[index + 1 :])
             end = index + 1 + len(body)
             # A Multiskan Sky gives the times in a second table of the same shape.
-            has_clock = end < len(rows) and TIME.fullmatch(cell_at(rows[end].cells, 1))
-            has_clock = has_clock and not _across(rows[end].cells).wells
+            below = rows[end].cells if end < len(rows) else []
+            has_clock = TIME.fullmatch(cell_at(below, 1)) and not _across(below).wells
             clock = [rows[end], *_numbered(rows[end + 1 :])] if has_clock else []
             end += len(clock)
             yield from map(heading.read, _steps(sheet, rows[index], body, clock))

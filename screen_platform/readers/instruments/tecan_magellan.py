@@ -27,7 +27,7 @@ from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
 
 WELLS = "well positions"
-CYCLE = re.compile(r"(?m)/ (\d+(?:[.,]\d+)?) ?(sec|s|min|ms) ?(?:/|$)")
+CYCLE = re.compile(r"(?i):\d\d:\d\d(?: [ap]m)? / (\d+(?:[.,]\d+)?) ?(sec|s|min|ms)\b")
 """Of a line such as `Monday, May 4, 2026: 16:27:40 / 900 sec / 37.2°C`."""
 PLATES = ("barcode", "plate")
 LAYOUT = {"replicate info", "original concentrations", "dilution factors"}

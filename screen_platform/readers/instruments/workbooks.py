@@ -21,6 +21,10 @@ def read_workbook(sheets: Sequence[Sheet], read: Callable[[Sheet], Export | None
         if original := next((other for other in kept if _shows_again(export, other)), None):
             _note_view(export, original)
         else:
+            # Sheets that repeat the names of reads in the same layout were pasted together.
+            for other in () if export.sheets_are_plates else kept:
+                if _names(export) & _names(other):
+                    export.sheets_are_plates = other.sheets_are_plates = True
             kept.append(export)
     exports = [export for export in exports if any(export is other for other in kept)]
     for sheet in (sheet for sheet, export in zip(sheets, found, strict=True) if not export):
@@ -38,6 +42,10 @@ def _fullness(export: Export) -> tuple[bool, int]:
     return any(read.time_h is not None for read in export.reads), len(_measured(export))
 
 
+def _names(export: Export) -> set[tuple[str, str]]:
+    return {(read.plate, read.readout) for read in _measured(export)}
+
+
 def _values(export: Export) -> set[tuple[str, ...]]:
     return {(read.plate, *sorted(filter(None, read.values))) for read in _measured(export)}
 
@@ -46,13 +54,12 @@ def _shows_again(view: Export, original: Export) -> bool:
     """Equal values in the same layout are no view, but a sheet that was copied by mistake."""
     if view.format != original.format or not _measured(view):
         return False
+    is_alike = _spacing(view.reads[0]) == _spacing(original.reads[0])
     if view.sheets_are_plates:
-        is_alike = _spacing(view.reads[0]) == _spacing(original.reads[0])
         # The reads of a plate with a barcode are matched one by one, later on.
         is_unnamed = re.fullmatch(r"(Plate \d+)?", view.reads[0].plate)
         return bool(is_unnamed) and not is_alike and _values(view) <= _values(original)
-    shown, held = ({(r.plate, r.readout) for r in _measured(one)} for one in (view, original))
-    return shown <= held or _values(view) <= _values(original)
+    return not is_alike and (_names(view) <= _names(original) or _values(view) <= _values(original))
 
 
 def _spacing(read: Read) -> int:

@@ -32,13 +32,13 @@ from screen_platform.screen.parsing.columns import (
 )
 from screen_platform.screen.parsing.described import nothing_found, read_described
 from screen_platform.screen.parsing.identity import plate_from_name
+from screen_platform.screen.parsing.names import FIELD
 from screen_platform.screen.parsing.stacking import require_results
 from screen_platform.screen.readings.bounds import LIMIT, SIDE, with_bounds
 from screen_platform.settings import Settings
 
 DEFAULT_NAME = r"(?i)(?:(?:\w+ )?(?:plate|platte|sheet|tabelle)[ #_]*([0-9]*))?"
 """What software calls a plate that nobody named. It means nothing outside its file."""
-FIELD = "_field"
 
 Report = Callable[[Problem], None]
 Names = tuple[str, ...]
