@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from screen_platform.analysis.clustering.kernels import Labels, compiled, inner, row_start
+from screen_platform.analysis.clustering.kernels import Labels, row_start
+from screen_platform.analysis.compiling import compiled, inner
 from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.robust import Floats
 

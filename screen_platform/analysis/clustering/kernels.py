@@ -1,20 +1,12 @@
-"""What the compiled loops share.
-
-They are given their arrays, as each way of making one takes a tenth of a second to compile.
-"""
+"""What the compiled loops share."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from screen_platform.analysis.compiling import inner
 
 Labels = NDArray[np.intp]
 """A cluster for each sample, from 0."""
-
-# Sums may be reordered, so that they vectorise; NaN keeps its meaning.
-OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
-compiled = njit(cache=True, nogil=True, **OPTIONS)
-inner = njit(no_cpython_wrapper=True, **OPTIONS)
-"""For what only compiled code calls."""
 
 
 @inner

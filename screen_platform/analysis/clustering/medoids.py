@@ -3,7 +3,8 @@
 import numpy as np
 
 from screen_platform.analysis.clustering.distances import Space
-from screen_platform.analysis.clustering.kernels import Labels, compiled
+from screen_platform.analysis.clustering.kernels import Labels
+from screen_platform.analysis.compiling import compiled
 from screen_platform.analysis.robust import Floats
 
 CLARA_DRAWS = 50

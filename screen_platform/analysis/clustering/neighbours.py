@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from screen_platform.analysis.clustering.kernels import Labels, compiled
+from screen_platform.analysis.clustering.kernels import Labels
+from screen_platform.analysis.compiling import compiled
 from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.matrix.engineered import principal_components
 from screen_platform.analysis.robust import Floats

@@ -6,7 +6,8 @@ import fastcluster
 import numpy as np
 
 from screen_platform.analysis.clustering.distances import Space
-from screen_platform.analysis.clustering.kernels import Labels, compiled, row_start
+from screen_platform.analysis.clustering.kernels import Labels, row_start
+from screen_platform.analysis.compiling import compiled
 from screen_platform.analysis.robust import Floats
 
 DIVISIVE = "diana"

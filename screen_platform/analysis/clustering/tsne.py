@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from screen_platform.analysis.clustering.kernels import Labels, compiled
+from screen_platform.analysis.clustering.kernels import Labels
 from screen_platform.analysis.clustering.neighbours import Neighbourhood, decay_rates
+from screen_platform.analysis.compiling import compiled
 from screen_platform.analysis.fitting.threads import run_in_chunks
 from screen_platform.analysis.robust import Floats
 

@@ -6,8 +6,9 @@ That package compiles for a minute on first use, and takes seconds to import eve
 import numpy as np
 from scipy.sparse import csr_array
 
-from screen_platform.analysis.clustering.kernels import Labels, compiled
+from screen_platform.analysis.clustering.kernels import Labels
 from screen_platform.analysis.clustering.neighbours import Neighbourhood, decay_rates
+from screen_platform.analysis.compiling import compiled
 from screen_platform.analysis.robust import Floats
 
 MOST_FOR_LONG_RUN = 10_000

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from screen_platform.analysis.clustering.kernels import compiled
+from screen_platform.analysis.compiling import compiled
 from screen_platform.analysis.morphology.profiles import Indices, Mask
 from screen_platform.analysis.robust import Floats
 

@@ -1,12 +1,10 @@
 """The compiled loops of the permutation tests."""
 
 import numpy as np
-from numba import njit
 
+from screen_platform.analysis.compiling import compiled, inner
 from screen_platform.analysis.morphology.profiles import Indices
 from screen_platform.analysis.robust import Floats
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 SINGULAR = 1e-11
 
@@ -60,7 +58,7 @@ def squared_distances(
                 squares[stack, row] = u * total if total > 0 else 0.0
 
 
-@njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@inner
 def _solve(system: Floats, n: int, least_pivot: float) -> bool:
     """Gaussian elimination of the first n rows, in place; the last column becomes the solution."""
     for column in range(n):

@@ -176,8 +176,9 @@ def mean_average_precision(queries: pl.DataFrame, *, seed: int) -> pl.DataFrame:
         if len(set(design)) == 1:
             random, is_exact = null(*design[0], NULL_SIZE)
         else:
-            random = sum(n / len(design) * null(*size, 0)[0] for size, n in Counter(design).items())
-            is_exact = False
+            counts = Counter(design)
+            nulls = [null(*size, 0)[0] for size in counts]
+            random, is_exact = np.average(nulls, axis=0, weights=list(counts.values())), False
         as_good = len(random) - np.searchsorted(np.sort(random), mean[asked] * (1 - TIED))
         p_value[asked] = as_good / len(random) if is_exact else (as_good + 1) / (len(random) + 1)
     return pl.DataFrame(

@@ -8,6 +8,7 @@ from math import comb
 
 import numpy as np
 
+from screen_platform.analysis.morphology.kernels import random_subsets
 from screen_platform.analysis.morphology.profiles import Indices
 
 TIED = 1e-9
@@ -37,8 +38,6 @@ def every_subset(total: int, size: int) -> Indices:
 
 def drawn_subsets(total: int, size: int, draws: int, seed: int) -> Iterator[Indices]:
     """A block of ascending rows at a time, as all may not fit in memory."""
-    from screen_platform.analysis.morphology.kernels import random_subsets
-
     rng, step = np.random.default_rng([seed, total, size]), DRAWN_AT_ONCE // size + 1
     for start in range(0, draws, step):
         rows = np.empty((min(step, draws - start), size), np.intp)

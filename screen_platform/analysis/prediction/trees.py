@@ -11,6 +11,7 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from screen_platform.analysis.compiling import inner
 from screen_platform.analysis.robust import Floats
 
 Indices = NDArray[np.integer]
@@ -190,7 +191,7 @@ def _order(samples: Indices, places: Indices, sample_at: Indices, bits: Bits, wo
                 count += 1
 
 
-@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@inner
 def _answer(
     tree: DecisionTree, sample: Floats, node: int, swapped: int, swapped_value: float
 ) -> float:

@@ -1,0 +1,12 @@
+"""How the loops of the analyses of profiles are compiled.
+
+They are given their arrays, as each way of making one takes a tenth of a second to compile.
+"""
+
+from numba import njit
+
+# Sums may be reordered, so that they vectorise; NaN keeps its meaning.
+OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+compiled = njit(cache=True, nogil=True, **OPTIONS)
+inner = njit(no_cpython_wrapper=True, **OPTIONS)
+"""For what only compiled code calls."""
