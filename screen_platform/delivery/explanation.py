@@ -22,11 +22,11 @@ FURTHER_RESULTS = {
     "dose_response_metrics": (
         "Dose-response",
         "status curve_class direction ic50_relation ic50 ec50_relation ec50 efficacy "
-        "dose_min dose_max e_max reason flags",
+        "dose_min dose_max e_max review reason flags",
     ),
     "gr_metrics": (
         "Growth rate",
-        "status fit gr50_relation gr50 dose_min dose_max gr_max reason flags",
+        "status fit gr50_relation gr50 dose_min dose_max gr_max review reason flags",
     ),
     "synergy_scores": (
         "Synergy",
@@ -38,7 +38,7 @@ FURTHER_RESULTS = {
 TRACED = [
     *FURTHER_RESULTS,
     *("hits", "hit_changes", "normalised_wells", "well_scores", "raw_plates", "dose_points"),
-    *("plate_qc", "plate_status", "masking_effects", "decisions"),
+    *("plate_qc", "plate_status", "masking_effects", "decisions", "curve_decisions"),
     *("readout_assays", "position_corrections"),
 ]
 OF_PLATES = {"controls", "normalise", "scores", "hits", "qc"}
@@ -102,7 +102,7 @@ def explain(screen: Delivery, question: Question) -> dict[str, pl.DataFrame]:
             "treatment", *CONTEXT, "replicate", "cell_count", "relative_count", "gr", "reason"
         ),
         "Plates": _plates(screen, wells, plates),
-        "Decisions": _decisions(screen, plates),
+        "Decisions": _decisions(screen, plates, asked["curve_decisions"]["id"]),
         "Earlier calls": _named(asked["hit_changes"]).select(
             "changed_at", "change", "direction", *LABELS, "score_before", "score_after", "cause"
         ),
@@ -260,12 +260,13 @@ def _plates(screen: Delivery, wells: pl.DataFrame, plates: set[str]) -> pl.DataF
     )
 
 
-def _decisions(screen: Delivery, plates: set[str]) -> pl.DataFrame:
-    """Any on its plates, for a masked control changes every fold beside it."""
+def _decisions(screen: Delivery, plates: set[str], on_curves: pl.Series) -> pl.DataFrame:
+    """Any on its plates, for a masked control changes every fold beside it; and on its curves."""
     return (
         screen.rows("decisions")
         .filter(
-            pl.col("plate").is_null() | pl.any_horizontal(pl.col("plate", "value").is_in(plates))
+            pl.col("plate").is_null() | pl.any_horizontal(pl.col("plate", "value").is_in(plates)),
+            pl.col("curve").is_null() | pl.col("id").is_in(on_curves.implode()),
         )
         .drop("screen")
     )

@@ -62,7 +62,7 @@ def write_release(screen: Delivery, path: Path) -> None:
 
 def _write_database(tables: dict[str, pl.DataFrame], folder: Path) -> pl.DataFrame:
     """Returns the hit list. The file starts empty: a pruned warehouse would keep traces."""
-    from screen_platform.warehouse.publish import create_tables, create_views
+    from screen_platform.warehouse.catalogue import create_tables, create_views
 
     tables = {name: as_published(name, rows) for name, rows in tables.items()}
     annotations = {name: annotation_columns(rows, TABLES[name]) for name, rows in tables.items()}

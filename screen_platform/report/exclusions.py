@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from screen_platform.analysis.dose_response.decisions.names import curve_terms, folded
 from screen_platform.report.delivery import Delivery
 from screen_platform.screen.decisions.rows import Decision
 from screen_platform.settings import Settings
@@ -36,6 +37,7 @@ def without_excluded_plates(screen: Delivery) -> Delivery:
     for name, rows in own.items():
         rows = rows if TABLES[name].strict else rows.drop(columns, strict=False)
         own[name] = rows if name in placed else _without_rows_naming(names, own_names, rows)
+    own |= _without_curves_of(names, plates, own)
 
     dropped, renamed = _withheld_files(whole, own, plates)
     for name in ("run_inputs", "problems"):
@@ -128,6 +130,21 @@ def _without_rows_naming(names: set[str], own: set[str], rows: pl.DataFrame) -> 
             labels = list(filter(is_theirs, rows[column].drop_nulls().unique()))
             rows = rows.filter(~pl.col(column).is_in(labels).fill_null(False))
     return rows
+
+
+def _without_curves_of(names: set[str], plates: list[str], own: Tables) -> Tables:
+    """Decisions on curves name treatments, cell lines and wells in their own words."""
+    theirs, marks = set(map(folded, names)), dict.fromkeys(plates, "")
+    ids = [
+        key
+        for key, curve, point in own["decisions"]["id", "curve", "point"].drop_nulls("curve").rows()
+        if theirs.intersection(map(folded, curve_terms(curve).values()))
+        or _redacted(point or "", marks) != (point or "")
+    ]
+    return {
+        name: own[name].filter(~pl.col("id").is_in(ids))
+        for name in ("decisions", "curve_decisions")
+    }
 
 
 def _without_sheet(file: pl.Expr) -> pl.Expr:

@@ -62,7 +62,7 @@ POTENCY_SUMMARY = table(
         "n_inactive": count("Runs in which it was inactive."),
         "n_bounded": count("Runs whose midpoint lay above or below the doses."),
         "n_failed": count("Runs lost to plates that failed QC."),
-        "n_undefined": count("Runs without an EC50 for another reason, which potency_runs gives."),
+        "n_undefined": count("Runs without an EC50 for another reason, such as a rejected curve."),
     }
     | RUN_BY
     | IS_REFERENCE

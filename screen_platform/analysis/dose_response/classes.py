@@ -78,7 +78,8 @@ def without_needless_refits(
     # A GR50 is compared with published ones, so there a second phase displaces no good fit.
     has_clear_phase = has_two & (left < LEFT_BY_CLEAR_PHASE) & (not rules.is_growth)
     is_better = (left < LEFT_BY_REFIT) & (mends_potency | has_clear_phase | (is_poor & is_off))
-    is_needed = (mends_potency & is_plain) | (is_sure & is_better) | pl.lit(pl.Series(is_decided))
+    is_needed = (mends_potency & is_plain) | (is_sure & is_better)
+    is_needed |= has_two & pl.lit(pl.Series(is_decided))
     return refits.filter(is_needed).drop("_r2").with_columns(is_active=True)
 
 

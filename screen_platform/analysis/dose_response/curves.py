@@ -31,7 +31,7 @@ IS_SINGLE_AGENT = pl.col("treatment").is_not_null() & pl.col("treatment_2").is_n
 OF_REFITS: Schema = {
     **{f"fixed_{name}": pl.Float64 for name in STATED},
     "stated_class": pl.String,
-    "n_phases": pl.Int64,
+    "second_phase": pl.Int64,
 }
 """What people have decided about a curve's fit."""
 LEFT_OUT = "left out by a decision"

@@ -45,7 +45,7 @@ class Batch:
     wells: pl.DataFrame
     """For each well of `series`: its `row`, `plate_id`, `is_put_back` and controls' errors."""
     design: pl.DataFrame
-    """For each curve: its vehicle, limits, `n_phases` and `screen_id`."""
+    """For each curve: its vehicle, limits, `second_phase` and `screen_id`."""
     pool: Pool
     stage: str = ""
     """Curves pool their estimates only with those that are fitted in the same way."""
@@ -75,7 +75,13 @@ class Batch:
         weight = np.where(np.isnan(self["vehicle"]), 0.0, vehicle_weight)
         is_put_back = self.wells["is_put_back"].to_numpy()
         return Trials.of(
-            self.series, self["vehicle"], weight, stated, self["full_effect"], is_put_back
+            self.series,
+            self["vehicle"],
+            weight,
+            stated,
+            self["full_effect"],
+            is_put_back,
+            self["second_phase"],
         )
 
     def of_wells(self, name: str, missing: int) -> np.ndarray:
@@ -126,7 +132,7 @@ def _from_the_vehicle(batch: Batch, rules: Rules) -> pl.DataFrame:
         )
     )
     held = held.with_columns(is_refitted=False, is_constrained=False)
-    is_doubted = _disagrees(batch, trials, fits, best.rss, rules) | (batch["n_phases"] == 2)
+    is_doubted = _disagrees(batch, trials, fits, best.rss, rules) | trials.needs_two_phases
     if not is_doubted.any():
         return held
     doubted = batch.where(is_doubted)
@@ -142,7 +148,7 @@ def _from_the_vehicle(batch: Batch, rules: Rules) -> pl.DataFrame:
     hinted = refits.filter(pl.col("fit_height_2") != 0, "is_active")["curve_id"].implode()
     held = held.with_columns(hints_at_phase=pl.col("curve_id").is_in(hinted))
     refits = without_needless_refits(
-        refits, doubted.series, fits[is_doubted], rules, doubted["n_phases"] == 2
+        refits, doubted.series, fits[is_doubted], rules, trials.needs_two_phases[is_doubted]
     )
     kept = held.join(refits, on="curve_id", how="anti")
     return pl.concat([kept, refits], how="diagonal_relaxed")
@@ -197,7 +203,7 @@ def _chosen(batch: Batch, rules: Rules) -> pl.DataFrame:
     from scipy.special import fdtrc  # slow to import
 
     whole = batch.trials(np.fmin(batch["n_vehicle"], VEHICLE_WELLS))
-    choice = choose_models(whole, batch.peers, batch["n_phases"], outliers=rules.sets_aside)
+    choice = choose_models(whole, batch.peers, outliers=rules.sets_aside)
     trials, fits, noise = choice.trials, choice.fits, choice.noise
     within, between = baseline_noise(whole, noise, batch.peers)
     wells, misses = trials.wells, trials.misses(fits)

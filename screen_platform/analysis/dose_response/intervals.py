@@ -179,7 +179,7 @@ def _plate_effect(size: Ints, own: Floats, disagreement: Floats) -> tuple[float,
     seen, freedom = disagreement * size / (size - 1), (size - 1).sum()
     ratio = ((size - 1) * seen / own).sum()
     if freedom and ratio > chdtri(freedom, 0.05):
-        of_plate = np.median(own * size)
+        of_plate = float(np.median(own * size))
         for _ in range(4):
             weight = (size - 1) / (own * size + of_plate) ** 2
             of_plate = max(np.average((seen - own) * size, weights=weight), 0.0)

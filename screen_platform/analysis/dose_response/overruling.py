@@ -7,7 +7,6 @@ from screen_platform.analysis.labels import joined
 
 APPROVED, REJECTED, LAPSED = REVIEWS = ("approved", "rejected", "lapsed")
 WITHOUT_EFFECT = ("inactive", "inconclusive")
-TWO_PHASES = ("bell", "biphasic")
 LEAST_SPAN = 1e-6
 
 _STATED = pl.col("stated_class")

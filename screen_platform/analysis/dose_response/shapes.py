@@ -61,11 +61,8 @@ class Choice:
     noise: Noise
 
 
-def choose_models(trials: Trials, peers: Peers, n_phases: Floats, *, outliers: bool) -> Choice:
-    """The choice needs the noise, and the noise the choice, so the two take turns.
-
-    `n_phases` is what a person has decided for each curve, or NaN.
-    """
+def choose_models(trials: Trials, peers: Peers, *, outliers: bool) -> Choice:
+    """The choice needs the noise, and the noise the choice, so the two take turns."""
     plain = trials.sigmoids()
     sd = rough_noise(trials, plain, peers)
     if (trust := vehicle_weights(trials, plain, sd, peers)) is not None:
@@ -73,7 +70,7 @@ def choose_models(trials: Trials, peers: Peers, n_phases: Floats, *, outliers: b
         plain = trials.sigmoids()
     everything = np.ones(len(sd), bool)
     candidates = [Candidate(everything, trials, plain, 0 * sd)]
-    if (is_poor := _could_gain(trials, plain, sd) | (n_phases == 2)).any():
+    if (is_poor := _could_gain(trials, plain, sd) | trials.needs_two_phases).any():
         candidates += _alternatives(trials, plain, sd, is_poor, outliers)
     is_few = peers.count() < ENOUGH_CURVES
     noise = Noise(sd[trials.wells.owner], sd, np.where(is_few, 0.0, ENOUGH_CURVES))
@@ -82,7 +79,7 @@ def choose_models(trials: Trials, peers: Peers, n_phases: Floats, *, outliers: b
     for _ in range(ROUNDS):
         costs = np.full((len(candidates), len(sd)), np.inf)
         for cost, each, misfit in zip(costs, candidates, squares, strict=True):
-            cost[each.is_tried] = _cost(each, misfit, trials, noise, is_few, n_phases)
+            cost[each.is_tried] = _cost(each, misfit, trials, noise, is_few)
         best = np.nan_to_num(costs, nan=np.inf).argmin(axis=0)
         # Refits take every round, so that none depends on those that are made with it.
         if before is not None and (best == before).all() and not peers.pool.is_closed:
@@ -195,9 +192,7 @@ def _suspects(
             yield suspect, is_new
 
 
-def _cost(
-    model: Candidate, squares: Floats, whole: Trials, noise: Noise, is_few: Bools, n_phases: Floats
-) -> Floats:
+def _cost(model: Candidate, squares: Floats, whole: Trials, noise: Noise, is_few: Bools) -> Floats:
     """Twice the negative log likelihood, with the curve's own variance integrated out, plus the
     price; infinite where what the model adds is too slight to be meant."""
     trials, fits, is_tried = model.trials, model.fits, model.is_tried
@@ -208,8 +203,8 @@ def _cost(
     misfit = trials.wells.sum(squares / sd**2)
     freedom = np.maximum(prior + whole.n_points[is_tried] - 6, 0.5)
     cost = freedom * np.log(prior + misfit + 0.01) + model.price + _price_of_slopes(fits)
-    has_two, n_phases = fits.height_2 != 0, n_phases[is_tried]
-    cost[n_phases == np.where(has_two, 1, 2)] = np.inf
+    second_phase = np.sign(fits.height_2 * (fits.end - fits.start))
+    cost[np.abs(second_phase - trials.second_phase) > 0] = np.inf
     if not model.price.any():
         return cost
 
@@ -217,13 +212,14 @@ def _cost(
     is_aside = (trials.weight == 0) & (whole.weight[members] > 0)
     nearest = trials.wells.min(np.where(is_aside, np.abs(trials.misses(fits)), np.inf))
     is_meant = nearest > NOTABLE_SHARE * span
-    if has_two.any():
+    if fits.height_2.any():
         least = np.maximum(
             NOTABLE_SHARE * span, PHASE_IN_SD * noise.sd[whole.wells.first[is_tried]]
         )
+        # A person may see a phase that is half as large, but none that the wells do not show.
+        least[trials.needs_two_phases] /= 2
         # Few curves make much of the noise that they are judged by, which favours the richer model.
-        price = _price_of_phases(trials, fits, least) + PRICE_AMONG_FEW * is_few[is_tried]
-        cost += np.where(n_phases == 2, 0.0, price)
+        cost += _price_of_phases(trials, fits, least) + PRICE_AMONG_FEW * is_few[is_tried]
     return np.where(is_meant, cost, np.inf)
 
 

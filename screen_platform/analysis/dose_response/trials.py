@@ -21,6 +21,8 @@ PARAMETERS = ("start", "end", "log_ec50", "hill")
 USUAL_HILL = (0.3, 5.0)
 HEADROOM = 0.25
 """How far a plateau may lie beyond the responses, as a share of their range."""
+SECOND_PHASES = {"bell": -1, "biphasic": 1}
+"""Which way each goes, beside the first phase. Any other class has none, which is 0."""
 LOG_HILL_SD = 1.0
 """What the limits of a slope amount to, where the wells say nothing about it."""
 
@@ -43,6 +45,8 @@ class Trials:
     """The user's limits: `PARAMETERS` x (low, high) x curves; NaN where there is none."""
     full_effect: Floats
     """The level of the positive control, which a plateau may always reach; or NaN."""
+    second_phase: Floats
+    """What a person has decided, as in `SECOND_PHASES`; or NaN."""
 
     @classmethod
     def of(
@@ -53,6 +57,7 @@ class Trials:
         stated: Floats,
         full_effect: Floats,
         is_put_back: Bools,
+        second_phase: Floats,
     ) -> Self:
         first = series.wells.first
         return cls(
@@ -66,6 +71,7 @@ class Trials:
             Segments.sized(series.doses.size + 1),
             stated,
             full_effect,
+            second_phase,
         )
 
     def where(self, is_chosen: Bools) -> Self:
@@ -84,6 +90,7 @@ class Trials:
             Segments.sized(self.doses.size[is_chosen]),
             self.stated[..., is_chosen],
             self.full_effect[is_chosen],
+            self.second_phase[is_chosen],
         )
 
     def with_weights(self, wells: Ints, weights: Floats | float) -> Self:
@@ -162,7 +169,21 @@ class Trials:
     def two_phases(self) -> Phases:
         most = (1 + 2 * HEADROOM) * (self.extent[1] - self.extent[0])
         limits = self.limits(constrained=True, hill=SECOND_HILL)
-        return self._fit(partial(fit_two_phases, **limits, height_2=(-most, most)))
+        way = self.second_phase * self._first_way() if self.needs_two_phases.any() else 0.0
+        height_2 = np.where(way > 0, 0.0, -most), np.where(way < 0, 0.0, most)
+        return self._fit(partial(fit_two_phases, **limits, height_2=height_2))
+
+    @property
+    def needs_two_phases(self) -> Bools:
+        return np.abs(self.second_phase) == 1
+
+    def _first_way(self) -> Floats:
+        """1 or -1: where the dose means first move by a third of their range."""
+        doses, (_, mean, weight) = self.doses, self.by_dose
+        start = mean[doses.argmax(np.sign(weight))]
+        change = np.where(weight > 0, mean - start[doses.owner], 0.0)
+        is_far = 3 * np.abs(change) > (self.extent[1] - self.extent[0])[doses.owner]
+        return np.sign(change[doses.argmax(is_far.astype(np.float64))])
 
     def _fit(self, fit: Callable[..., Fits]) -> Fits:
         def weighted(trials: Trials) -> Fits:

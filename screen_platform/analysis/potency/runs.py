@@ -88,7 +88,7 @@ def for_single_runs(rulings: pl.DataFrame) -> pl.DataFrame:
     stated = pl.col("stated_class")
     return rulings.with_columns(
         pl.when(stated.is_in([*WITHOUT_EFFECT, "single_point"])).then(stated),
-        pl.when(n_phases=1).then("n_phases"),
+        pl.when(second_phase=0).then("second_phase"),
     )
 
 

@@ -18,6 +18,9 @@ TREATED_APART = {
     "outlier_left_out": (
         "Wells far from the curve through the others were set aside, and are marked."
     ),
+    "points_": "Some wells were left out or put back by a reviewer; the decisions list them.",
+    "parameter_fixed": "Where a reviewer fixed one of four parameters, the curve is flagged.",
+    "class_overruled": "Some classes were set by a reviewer, and are flagged.",
 }
 
 

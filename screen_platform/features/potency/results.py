@@ -44,8 +44,8 @@ def potency_runs(
 
 
 @result(schemas.POTENCY_SUMMARY, group=GROUP, pictured="msr")
-def potency_summary(potency_runs: pl.DataFrame) -> pl.DataFrame:
-    return across_runs.potency_summary(potency_runs)
+def potency_summary(potency_runs: pl.DataFrame) -> pl.DataFrame | None:
+    return across_runs.potency_summary(potency_runs) if potency_runs.height else None
 
 
 @result(schemas.RUN_AGREEMENT, group=GROUP, pictured="msr")

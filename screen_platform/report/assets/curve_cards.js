@@ -1,6 +1,7 @@
 // One dose-response curve: its shape, its labels, and a small drawing of it.
 
 import { element, svgElement } from "./dom.js";
+import { addressOf } from "./links.js";
 import { extent } from "./plots.js";
 import { structureOf } from "./structures.js";
 import { badge } from "./table.js";
@@ -16,7 +17,16 @@ export const WELL_MARKS = {
   ">": { name: "bound", path: "m-3 2h6l-3 -5z", symbol: "triangle-up-open" },
   failed: { name: "failed", path: "m-2 -2l4 4m0 -4l-4 4", symbol: "x-thin-open" },
   aside: { name: "outlier aside", path: null, symbol: "circle-open" },
+  "left out": { name: "left-out", path: null, symbol: "circle-open-dot" },
 };
+
+const REVIEWS = { approved: ["approved", "pass"], rejected: ["rejected", "fail"], lapsed: ["approval lapsed", "warn"] };
+
+/** Nothing for a curve that nobody has reviewed. */
+export function reviewBadge({ review, reviewed_by, reviewed_at, review_reason }) {
+  const signature = [reviewed_by, reviewed_at?.slice(0, 10), review_reason].filter(Boolean).join(" · ");
+  return review ? badge(REVIEWS[review][0], REVIEWS[review][1], signature || null) : null;
+}
 
 export function flagBadges(row) {
   const names = row.flags?.split("; ") ?? [];
@@ -29,7 +39,7 @@ export function flagBadges(row) {
 
 export const isFlat = (curve) => curve.fit_midpoint == null;
 
-function fitAt(curve, dose) {
+export function fitAt(curve, dose) {
   if (isFlat(curve)) return curve.mean_response;
   const phase = (height, midpoint, slope) => (midpoint == null ? 0 : height / (1 + (midpoint / dose) ** slope));
   return (
@@ -43,7 +53,7 @@ function fitAt(curve, dose) {
 function outlierOf(curve) {
   const miss = (i) => Math.abs(curve.responses[i] - fitAt(curve, curve.doses[i]));
   const suspects = [...curve.doses.keys()].filter(
-    (i) => curve.marks[i] !== "failed" && Math.abs(curve.doses[i] / curve.outlier_dose - 1) < 1e-4,
+    (i) => !["failed", "left out"].includes(curve.marks[i]) && Math.abs(curve.doses[i] / curve.outlier_dose - 1) < 1e-4,
   );
   return suspects.sort((i, j) => miss(j) - miss(i))[0];
 }
@@ -69,7 +79,8 @@ function intervalText(curve, { potency }) {
   return `(${limits.map((limit) => (limit == null ? "open" : shortNumber(limit))).join(" to ")})`;
 }
 
-const tickText = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+export const tickText = (value) =>
+  value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }).replace("-", "−");
 
 /** `terms` has the `potency`, the `range` that every drawing spans, and its marked `levels`. */
 function curveDrawing(curve, terms) {
@@ -89,7 +100,7 @@ function curveDrawing(curve, terms) {
   const label = (text, at) => svgElement("text", at, text);
   const levels = terms.levels.flatMap((value) => [
     svgElement("line", { class: "level", x1: left, x2: right, y1: y(value), y2: y(value) }),
-    label(tickText(value).replace("-", "−"), { x: left - 4, y: y(value), dy: 3, "text-anchor": "end" }),
+    label(tickText(value), { x: left - 4, y: y(value), dy: 3, "text-anchor": "end" }),
   ]);
   const outlier = curve.marks.includes("aside") ? null : outlierOf(curve);
   const wells = curve.doses.map((dose, i) => {
@@ -110,29 +121,41 @@ function curveDrawing(curve, terms) {
   const points = line.map(([dose, value]) => `${x(dose)},${y(value)}`).join(" ");
   return svgElement(
     "svg",
-    { viewBox: "0 0 218 130", role: "img", "aria-label": `${terms.title} against dose` },
+    {
+      viewBox: "0 0 218 130",
+      role: "img",
+      "aria-label": `${terms.title} against dose of ${curve.treatment} ${lineName(curve)}`.trim(),
+    },
     levels,
     marker,
-    svgElement("polyline", { class: isFlat(curve) ? "flat" : "sigmoid", points }),
+    svgElement("polyline", { class: isFlat(curve) || curve.review === "rejected" ? "flat" : "sigmoid", points }),
     wells,
     ends,
   );
 }
 
-export function curveCard(curve, terms, onclick) {
-  const potency = [potencyText(curve, terms), intervalText(curve, terms)].filter(Boolean).join(" ");
+/** Its name leads to the treatment's page. With `onclick`, its drawing is a button. */
+export function curveCard(curve, terms, onclick = null) {
+  const interval = intervalText(curve, terms);
   const unit = curve.efficacy_scale === "percent of positive" ? "%" : "";
   const efficacy = terms.showsEfficacy && curve.efficacy != null && `efficacy ${shortNumber(curve.efficacy)}${unit}`;
   const shape = curve.curve_class?.replace("_", " ") ?? curve.fit;
   const fit = curve.fit === "none" || (curve.status ?? "ok") !== "ok" ? [curve.reason] : [shape, efficacy];
+  const link = {
+    class: "subject",
+    href: addressOf("treatment", curve.treatment),
+    onclick: (event) => event.stopPropagation(),
+  };
+  const drawing = curveDrawing(curve, terms);
   return element(
-    "button",
-    { type: "button", class: "curve-card", onclick },
-    element("strong", {}, curve.treatment),
+    "div",
+    { class: "curve-card", onclick: onclick ?? (() => {}) },
+    element("strong", {}, element("a", link, curve.treatment)),
     element("span", { class: "muted" }, lineName(curve)),
-    curveDrawing(curve, terms),
-    element("span", {}, potency),
+    onclick ? element("button", { type: "button" }, drawing) : drawing,
+    element("span", {}, potencyText(curve, terms), interval && [" ", element("span", { class: "limits" }, interval)]),
     element("span", {}, fit.filter(Boolean).join(" · ")),
+    curve.review === "approved" && element("span", { class: "flags" }, reviewBadge(curve)),
     flagBadges(curve),
     structureOf(curve.treatment),
   );

@@ -131,13 +131,13 @@ def read_decisions(
             well = decision.well or _wells_at(row.get("row"), row.get("column"))
             action = column_name(decision.action or "")
             of_file[tables[row["_table"]].file.path].append(
-                replace(decision, well=well, action=action)
+                _without_remarks(replace(decision, well=well, action=action))
             )
     twins = [(a.path, b.path) for a, b in combinations(files, 2) if a.is_twin_of(b)]
     for earlier, later in twins:
         of_file[later] = _without_copies(of_file[later], of_file[earlier])
     decisions = _with_revocations(
-        _passing([*chain(*of_file.values()), *proposed], _malformed, findings), findings
+        _passing([*chain(*of_file.values()), *proposed], malformed, findings), findings
     )
     for earlier, later in twins:
         _report_contradictions(decisions, of_file[earlier], of_file[later], findings)
@@ -147,6 +147,14 @@ def read_decisions(
             _report_contradictions(decisions, of_file[file.path], list(proposed), findings)
     _report_vain_acceptances(decisions, findings)
     return _passing(decisions, _without_wells, findings)
+
+
+def _without_remarks(decision: Decision) -> Decision:
+    """Beside a decision on plates, a column headed curve or point is its author's own remark."""
+    is_on_plates = decision.plate or decision.matching or decision.action == "note"
+    if is_on_plates and decision.action not in CURVE_ACTIONS:
+        return replace(decision, curve=None, point=None)
+    return decision
 
 
 def _oldest_first(files: list[InputFile]) -> list[InputFile]:
@@ -230,7 +238,7 @@ def _wells_at(row: str | None, column: str | None) -> str | None:
     return f"row {row}" if row else column and f"column {column}"
 
 
-def _malformed(decision: Decision) -> str | None:
+def malformed(decision: Decision) -> str | None:
     action = str(decision.action)
     if action not in ACTIONS:
         hint = did_you_mean(action, ACTIONS) or f" Use {listing(ACTIONS, len(ACTIONS))}."
@@ -255,14 +263,14 @@ def _misplaced_curve(decision: Decision) -> str | None:
         hint = " For a plate, use accept, exclude or mask." if decision.plate else ""
         message = f"{action} needs its curve, such as Nutlin; cell_line=A549.{hint}"
         return message if action in CURVE_ACTIONS or decision.point else None
-    if action not in (*CURVE_ACTIONS, "note", "revoke"):
+    if action not in (*CURVE_ACTIONS, "revoke"):
         return f"{action} is not about a curve. Leave curve empty, or use {listing(CURVE_ACTIONS)}."
     if decision.plate or decision.well or decision.readout or decision.matching:
         return (
             "a decision on a curve leaves plate, well, readout and matching empty. Write the well "
             "under point, as P07 B03, and the readout under curve, as Nutlin; readout=nuclei."
         )
-    if decision.point and action not in (*ON_POINTS, "note", "revoke"):
+    if decision.point and action not in (*ON_POINTS, "revoke"):
         return f"{action} is about a whole curve. Leave point empty, or use leave_out."
     try:
         curve_terms(decision.curve)

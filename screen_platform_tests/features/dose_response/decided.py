@@ -1,5 +1,7 @@
 """A small simulated table of curves with planted faults, and decisions on it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 from filelock import FileLock
@@ -61,6 +63,14 @@ def write_decisions(folder, *rows):
     table.with_columns(**{k: pl.lit(v) for k, v in signature.items()}).write_csv(
         folder / "decisions.csv"
     )
+
+
+def run_curves(lab, folder):
+    """Publishes the curves, and gives a function that reads a stored table."""
+    screen = SimpleNamespace(name=folder.name, path=folder)
+    lab.run(screen, ["set_aside_wells", "dose_response_metrics", "gr_metrics", "curve_decisions"])
+    store = lab.store(screen)
+    return lambda name: store.table(store.state(), name)
 
 
 def curve(analysis, treatment, table="dose_response_metrics", **keys):

@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -7,7 +8,9 @@ from scipy.optimize import curve_fit
 from screen_platform import analyse
 from screen_platform.common.problems import InputError
 from screen_platform.features.dose_response.demo import simulate_drug_panel
-from screen_platform.screen.decisions.rows import Decision
+from screen_platform.report.delivery import Delivery
+from screen_platform.report.exclusions import without_excluded_plates
+from screen_platform.tables import TABLES
 from screen_platform_tests.features.dose_response.decided import (
     IC50,
     SPOILT,
@@ -17,6 +20,7 @@ from screen_platform_tests.features.dose_response.decided import (
     responses_screen,
     write_decisions,
 )
+from screen_platform_tests.report.pages import drawn
 
 METRICS = "dose_response_metrics"
 POTENCIES = ("ic50", "ic50_relation", "ic50_low", "ec50", "ec50_relation", "pec50", "hill", "dss")
@@ -263,7 +267,63 @@ def test_decisions_on_plates_reach_gr_and_its_parts(tmp_path):
     assert errors(analysis) == []
 
 
-def test_earlier_decisions_keep_their_ids():
-    mask = Decision("P07", "F10-G11", action="mask", by="qc", reason="bubbles")
+def test_earlier_decisions_keep_their_ids_whatever_columns_their_file_has(screen):
+    text = "plate,well,action,by,reason,curve\nP07,F10-G11,mask,qc,bubbles,the steep one\n"
+    (screen / "decisions.csv").write_text(text)
 
-    assert mask.id == "d6ecf6db"
+    [mask] = analyse(screen)["decisions"].to_dicts()
+
+    assert mask["id"] == "d6ecf6db"
+
+
+def test_the_command_line_decides_and_a_release_has_it(lab, screen, tmp_path):
+    write_decisions(screen, ("leave_out", "Drug 1", "dose=10"))
+
+    decided = lab.command("decide", screen, "reject", "--curve", "bell", "--reason", "a mess")
+    released = lab.command("release", "curves", "--out", tmp_path / "out")
+
+    assert (decided.returncode, released.returncode) == (0, 0), decided.stdout + released.stdout
+    rejected = pl.read_csv(tmp_path / "out/csv/dose_response_metrics.csv").filter(review="rejected")
+    assert rejected["treatment", "review_reason"].rows() == [("Bell", "a mess")]
+    sheet = openpyxl.load_workbook(tmp_path / "out/workbook.xlsx")["Curve decisions"]
+    assert "a mess" in str(list(sheet.values))
+    explained = lab.command("explain", "curves", "Drug 1").stdout
+    assert ("leave_out" in explained, "a mess" in explained) == (True, False)
+
+
+def test_the_report_marks_decisions_and_gives_three_digits(browser, decided, tmp_path):
+    page = browser.new_page()
+    page.goto(decided.write_report(tmp_path / "report.html").as_uri())
+    section = drawn(page, "dose_response")
+    section.get_by_label("Order").select_option("By name")
+
+    assert "By decision: 1 curve rejected, 2 curves with points" in page.inner_text("#summary")
+    cards = section.locator(".curve-card")
+    assert cards.nth(1).locator(".left-out").count() == 2
+    assert "rejected: seen" in cards.filter(has_text="Drug 7").inner_text()
+    section.get_by_label("Order").select_option("Most potent first")
+    section.locator(".curve-table tbody tr", has_text="Potent").get_by_label("Details").click()
+    potent = curve(decided, "Potent")
+    for shown in (cards.filter(has_text="Potent"), section.locator(".curve-table table")):
+        for value in (potent["ic50_low"], potent["ic50_high"]):
+            assert f"{value:.3g}" in shown.inner_text()
+    assert "e−" not in section.locator(".curve-table").inner_text()
+    cards.get_by_role("link", name="Potent").click()
+    assert page.url.endswith("#treatment=Potent")
+    page.close()
+
+
+def test_a_client_learns_of_no_curve_on_an_excluded_plate(tmp_path):
+    simulate_drug_panel(folder := tmp_path / "panel")
+    decide(folder, "reject", "Weak; cell_line=Slow")
+    decide(folder, "reject", "Weak; cell_line=Fast")
+    with (folder / "decisions.csv").open("a") as file:
+        file.writelines(f"Slow-{n},,,exclude,,,ann,today,theirs,\n" for n in ("T0", 1, 2))
+    analysis = analyse(folder)
+
+    tables = {name: analysis[name] for name in TABLES}
+    client = without_excluded_plates(Delivery("panel", analysis.settings, tables))
+
+    for name in ("decisions", "curve_decisions"):
+        assert client.rows(name)["curve"].drop_nulls().str.contains("Fast").to_list() == [True]
+    assert [(error.file, error.line) for error in errors(analysis)] == [("decisions.csv", 2)]

@@ -56,6 +56,7 @@ def curve_terms(name: str) -> dict[str, str]:
 def _written(terms: Mapping[str, Any], bare: str) -> str:
     def text(term: str, value: Any) -> str:
         shown = f"{value:.6g}" if isinstance(value, float) else str(value).replace(";", "\\;")
+        shown += " " * shown.endswith("\\")
         return shown if term == bare and "=" not in shown else f"{term}={shown}"
 
     return "; ".join(text(term, value) for term, value in terms.items() if value is not None)
@@ -144,6 +145,7 @@ class CurveIndex:
     def _with(self, keys: list[Key], term: str, typed: str) -> list[Key]:
         at = CURVE.index(term)
         known = sorted({key[at] for key in keys} - {None})
+        same: list[Any]
         if term == "time_h":
             same = _nearest(number_in(typed, "h"), known, SAME_TIME)
         else:

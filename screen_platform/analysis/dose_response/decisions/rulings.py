@@ -28,9 +28,9 @@ from screen_platform.analysis.dose_response.overruling import (
     APPROVED,
     LAPSED,
     REJECTED,
-    TWO_PHASES,
 )
 from screen_platform.analysis.dose_response.rules import SELECTORS, STATED
+from screen_platform.analysis.dose_response.trials import SECOND_PHASES
 from screen_platform.analysis.fitting.frames import columns, key_columns
 
 STANDING, SUPERSEDED, _, NOT_FOLLOWED = OUTCOMES = (
@@ -161,14 +161,14 @@ class Ruling:
     def rows(self) -> Iterator[dict[str, Any]]:
         """A row of `RULINGS` for each point."""
         verdict = self.verdicts[-1].row if self.verdicts else {}
-        n_phases = None
+        second_phase = None
         # A second phase would move the plateau from where it is fixed.
         if self.stated_class or "plateau" in self.parameters:
-            n_phases = 2 if self.stated_class in TWO_PHASES else 1
+            second_phase = SECOND_PHASES.get(str(self.stated_class), 0)
         of_curve = {f"fixed_{name}": value for name, value in self.parameters.items()} | {
             "fixed": fixed_text(self.parameters) or None,
             "stated_class": self.stated_class,
-            "n_phases": n_phases,
+            "second_phase": second_phase,
             "review": self.review,
             "reviewed_by": verdict.get("by"),
             "reviewed_at": verdict.get("date"),
@@ -241,7 +241,8 @@ class Rulings:
 
     def outcomes(self, fitted: Mapping[str, pl.DataFrame | None]) -> pl.DataFrame:
         """A row per decision. `fitted` has, for each fit, the curves under these rulings."""
-        outcomes, mistakes = {}, {one: one.mistake for one in self.placed if one.mistake}
+        outcomes: dict[Placed, str] = {}
+        mistakes = {one: one.mistake for one in self.placed if one.mistake}
         overruled = {
             fit: _overruled(curves) for fit, curves in fitted.items() if curves is not None
         }

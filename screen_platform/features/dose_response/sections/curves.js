@@ -18,6 +18,13 @@ export const GROWTH_CURVES = {
 };
 const CARDS_PER_PAGE = 12;
 const MOST_ON_A_PAGE = 24;
+/** @type {[string, (curve: Record<string, unknown>) => unknown][]} */
+const REVIEW_FILTERS = [
+  ["Doubtful, not reviewed", (curve) => curve.needs_review],
+  ["Approved", (curve) => curve.review === "approved"],
+  ["Rejected", (curve) => curve.review === "rejected"],
+  ["Approval lapsed", (curve) => curve.review === "lapsed"],
+];
 const CLASSES = ["complete", "partial", "single_point", "bell", "biphasic", "inactive", "inconclusive"];
 
 /** The strength of the effect first, then the potency. */
@@ -71,6 +78,7 @@ function curveGallery(holder, name, kind, all, onPick) {
   const filters = [
     ["All curves", () => true],
     ["With a flag", (curve) => curve.flags != null],
+    ...REVIEW_FILTERS.filter(([, isShown]) => all.some(isShown)),
     ["With a curve", (curve) => !isFlat(curve)],
     ...CLASSES.filter((shape) => all.some((curve) => curve.curve_class === shape)).map((shape) => [
       `Class is ${shape.replace("_", " ")}`,
@@ -108,7 +116,7 @@ async function cardsOf(treatments, name, kind) {
     if (!own.length) return [];
     room -= own.length;
     const terms = termsOf(curves, kind);
-    const cards = own.map((curve) => curveCard(curve, terms, () => {}));
+    const cards = own.map((curve) => curveCard(curve, terms));
     const heading = context.includes(terms.title) ? context : `${terms.title} · ${context}`;
     return [element("h3", {}, heading), element("div", { class: "gallery" }, cards)];
   });

@@ -19,7 +19,7 @@ from screen_platform.report.feature import Finding
 from screen_platform.report.listings import Listing
 from screen_platform.report.section import Content, table
 
-IN_VIEW = {"treatment", "cell_line", "split", "curve_class", "dss", "rmse", "flags"}
+IN_VIEW = {"treatment", "cell_line", "split", "curve_class", "dss", "rmse", "flags", "review"}
 DRAWN = "^fit_.*$"
 IS_STANDING = pl.col("status").ne_missing(FAILED_QC)
 
@@ -41,8 +41,9 @@ def plates_to_repeat(withheld: pl.DataFrame, what: str, section: str) -> Finding
 
 
 def without_idle_columns(rows: pl.DataFrame) -> pl.DataFrame:
-    """Leaves out what only time courses, outliers and second phases fill."""
+    """Leaves out what only time courses, outliers, second phases and decisions fill."""
     idle = [c.name for c in rows if c.name.startswith(("outlier", "ec50_2")) and not c.count()]
+    idle += [c.name for c in rows if c.name == "n_left_out" and not c.sum()]
     return rows.drop(*idle, *(["is_endpoint"] if rows["is_endpoint"].all() else []))
 
 
@@ -114,11 +115,6 @@ class Curves:
         return rows if rows["n_wells"].sum() or (self.response and is_withheld) else rows.clear()
 
     def _rows(self, delivery: Delivery) -> pl.DataFrame:
-        def reported(name: str) -> pl.Expr:
-            relation = pl.col(f"{name}_relation")
-            bound = pl.when(relation == ">").then("dose_max").when(relation == "<").then("dose_min")
-            return _bounded_text(relation, pl.coalesce(name, bound)).alias(f"{name}_or_bound")
-
         is_drawn = (pl.col("fit") == "sigmoid") | pl.col("fit_midpoint").is_not_null()
         about_mean = pl.col("rss") / (1 - pl.col("r2").fill_null(0))
         has_two = pl.col("fit_height_2").is_not_null()
@@ -126,7 +122,7 @@ class Curves:
         squares = squares.when(fit="flat").then(about_mean)
         rows = self._fitted(delivery).with_columns(
             pl.when(is_drawn).then(pl.col(self.midpoint, self.plateau, "hill")),
-            *map(reported, self.potencies),
+            *map(or_bound, self.potencies),
             rmse=(squares / pl.col("n_wells")).sqrt().fill_nan(None),
         )
         if not _leads(rows, self.potency):
@@ -178,22 +174,15 @@ class Curves:
                 for part in ("static", "toxic")
             )
         is_own = pl.lit(self.response == "response") & (pl.col("assay") != VIABILITY)
-        points = points.filter(response.is_not_null()).with_columns(is_aside=False)
-        aside = delivery.rows("set_aside_wells").filter(fitted=self.response or "")
-        if aside.height:
-            well = [*CURVE, "dose", "plate", "well", "replicate", str(self.response)]
-            aside = aside.rename({"response": str(self.response)}).select(*well, is_aside=True)
-            points = points.drop("is_aside").join(
-                aside.unique(), on=well, how="left", nulls_equal=True, maintain_order="left"
-            )
+        points = _with_omissions(points.filter(response.is_not_null()), delivery, self.response)
         if delivery.settings.dose_response.cap:
             response = pl.when(is_own).then(response).otherwise(response.clip(None, 1.0))
         is_reversed = is_own & (pl.col("effect_direction") == "down")
         mark = (
             pl.when("is_failed")
             .then(pl.lit("failed"))
-            .when("is_aside")
-            .then(pl.lit("aside"))
+            .when(pl.col("omission").is_not_null())
+            .then("omission")
             .when(is_reversed)
             .then(bound.replace({"<": ">", ">": "<"}))
             .otherwise(bound)
@@ -213,6 +202,29 @@ class Curves:
             wells, on=key, how="left", nulls_equal=True, maintain_order="left"
         )
         return aligned.select(pl.col("doses", "responses", "marks").fill_null([]), DRAWN)
+
+
+def _with_omissions(points: pl.DataFrame, delivery: Delivery, response: str | None) -> pl.DataFrame:
+    """Adds `omission`: aside, or left out. The parts of GR leave out what GR does by decision."""
+    fitted, is_decided = response or "gr", pl.col("decision").is_not_null()
+    omitted = delivery.rows("set_aside_wells").filter(is_decided | bool(response), fitted=fitted)
+    if omitted.is_empty():
+        return points.with_columns(omission=pl.lit(None, pl.String))
+    well = [*CURVE, "dose", "plate", "well", "replicate", fitted]
+    # Rows of a table may be alike in everything, and only some of them omitted.
+    nth = pl.int_range(pl.len()).alias("nth")
+    omission = pl.when(is_decided).then(pl.lit("left out")).otherwise(pl.lit("aside"))
+    omitted = omitted.rename({"response": fitted}).select(*well, nth.over(well), omission=omission)
+    return points.with_columns(nth.over(well if response else [*well, "component"])).join(
+        omitted, on=[*well, "nth"], how="left", nulls_equal=True, maintain_order="left"
+    )
+
+
+def or_bound(potency: str) -> pl.Expr:
+    """Such as `0.25 µM` or `> 10 µM`."""
+    relation = pl.col(f"{potency}_relation")
+    bound = pl.when(relation == ">").then("dose_max").when(relation == "<").then("dose_min")
+    return _bounded_text(relation, pl.coalesce(potency, bound)).alias(f"{potency}_or_bound")
 
 
 def _bounded_text(relation: pl.Expr, dose: pl.Expr) -> pl.Expr:
