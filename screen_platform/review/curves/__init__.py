@@ -1,0 +1,1 @@
+"""Review a screen's curves, one at a time."""
