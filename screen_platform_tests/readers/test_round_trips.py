@@ -34,7 +34,9 @@ def test_readings_come_back(tmp_path_factory, name, seed, saved_as):
     layout, rng = writers.LAYOUTS[name], random.Random(seed)
     size = rng.choices([24, 96, 384, 1536], [2, 5, 2, 1 - ("per well" in name)])[0]
     size = min(size, layout.largest)
-    plates = rng.sample(BARCODES, rng.randint(1, layout.most_plates if size < 384 else 1))
+    # To MetaXpress, NA says that there is no barcode.
+    barcodes = [code for code in BARCODES if code != "NA" or layout.format != "MetaXpress"]
+    plates = rng.sample(barcodes, rng.randint(1, layout.most_plates if size < 384 else 1))
     is_workbook = size < 384 and rng.random() < 0.25 and not layout.is_text_only
     run = writers.simulate(
         rng,

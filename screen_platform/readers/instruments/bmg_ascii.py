@@ -139,7 +139,8 @@ def _blocks(sheet: Sheet, rows: list[Row]) -> tuple[list[Block], list[int]]:
         cells = list(filter(None, [match["value"], *row.cells[1:]] if match else row.cells))
         markers.append(row.line)
         # A time course has its times and temperatures on the line below their labels.
-        pending = key if match and "[" in key and not cells else ""
+        is_listed = key.startswith("time") or len(block.times) > 1
+        pending = key if match and "[" in key and is_listed and not cells else ""
         if key in ("chromatic", "channel", "mode name", ""):
             block.name = ",".join(cells)
         elif key in ("cycle", "interval"):

@@ -44,8 +44,8 @@ def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
             found.append((one, details))
         else:
             yield Skipped("a grid of text, such as the names of images", one.lines)
-    if found and sheet.separator and not protocol:
-        if found[-1][0].lacks_last_rows or sheet.ends_mid_line:
+    if sheet.separator and not protocol and (found or "EnSight" in sheet.records[0]):
+        if not found or found[-1][0].lacks_last_rows or sheet.ends_mid_line:
             raise cut_short(sheet)
         message = (
             "the export's closing lines are missing. Check that no result was cut off its end."

@@ -13,6 +13,7 @@ from screen_platform.readers.instruments.shapes import WELL, WellsAcross, requir
 from screen_platform.readers.instruments.times import hours, required_hours
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
+from screen_platform.readers.unread import Skipped
 
 TIME = re.compile(r"(?im)^time(?:[ _]*[\[(]?(ms|s|sec|min|h)[\])]?)?(?=\||$)")
 OF_A_LONG_TABLE = re.compile(r"(?i)\b(well\w*|row|col(umn)?|plate|dose|conc\w*)\b")
@@ -26,7 +27,7 @@ def recognises(glimpse: str) -> bool:
     return bool(TIME.search(glimpse))
 
 
-def read(sheet: Sheet) -> Iterator[Read | Problem]:
+def read(sheet: Sheet) -> Iterator[Read | Skipped | Problem]:
     top = Sheet(sheet.file, sheet.records[:60], sheet.lines[:60]).rows()
     start = next((i for i, row in enumerate(top) if TIME.fullmatch(row.cells[0])), None)
     if start is None or OF_A_LONG_TABLE.search(" ".join(top[start].cells)):
@@ -67,6 +68,7 @@ def read(sheet: Sheet) -> Iterator[Read | Problem]:
             f"{across.wells[0]} to {across.wells[-1]} in the order of their columns."
         )
         yield Problem(message, sheet.file, header.line, severity="info")
+    yield Skipped("", [row.line for row in (*notes, *(body if skipped else ()))])
     if notes:
         message = f"not read, as no time starts them: the last {counted(len(notes), 'line')}."
         yield Problem(message, sheet.file, notes[0].line, severity="warning")
