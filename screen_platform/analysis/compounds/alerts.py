@@ -1,9 +1,7 @@
 """Substructures that often interfere with assays (PAINS), or react with proteins."""
 
-import csv
 import re
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,18 +35,21 @@ REACTIVE_GROUPS = {
 COUNTED = {"N": "#7", "O": "#8", "S": "#16"}
 ONE_ELEMENT = re.compile(r"\[?(#\d+|[NOSnos])(?:$|[&;\]])")
 
+Pains = tuple[tuple[str, str], ...]
+"""The name and the SMARTS of each pattern."""
 
-def find_alerts(parents: pl.Series) -> pl.DataFrame:
+
+def find_alerts(parents: pl.Series, pains: Pains) -> pl.DataFrame:
     """A pattern is tried only on molecules that have all the bits of its pattern fingerprint and
     enough of its elements, which finds the same several times as fast."""
     found = []
     for start in range(0, len(parents), BATCH):
-        found += _alerts_of(parents.slice(start, BATCH))
+        found += _alerts_of(parents.slice(start, BATCH), pains)
     return pl.DataFrame({"parent_smiles": parents, "alerts": pl.Series(found, dtype=pl.String)})
 
 
-def _alerts_of(parents: pl.Series) -> list[str | None]:
-    names, patterns, needed_bits, needed_atoms = _patterns()
+def _alerts_of(parents: pl.Series, pains: Pains) -> list[str | None]:
+    names, patterns, needed_bits, needed_atoms = _patterns(pains)
     molecules = list(map(parent_molecule, parents))
     bits = np.array(list(map(_bits, molecules)))
     # Letters overcount, as in Na or Si, which only lets more through.
@@ -63,14 +64,10 @@ def _alerts_of(parents: pl.Series) -> list[str | None]:
 
 
 @cache
-def _patterns() -> tuple[list[str], list[Any], np.ndarray, np.ndarray]:
-    from rdkit import Chem, RDConfig
+def _patterns(pains: Pains) -> tuple[list[str], list[Any], np.ndarray, np.ndarray]:
+    from rdkit import Chem
 
-    with Path(RDConfig.RDDataDir, "Pains", "wehi_pains.csv").open(encoding="utf-8") as file:
-        smarts = [
-            (f"PAINS {label.removeprefix('<regId=').partition('(')[0]}", pattern)
-            for pattern, label in csv.reader(file)
-        ]
+    smarts = [(f"PAINS {name}", pattern) for name, pattern in pains]
     smarts += [(f"reactive: {name}", pattern) for name, pattern in REACTIVE_GROUPS.items()]
     patterns = [Chem.MolFromSmarts(pattern, mergeHs=True) for _, pattern in smarts]
     needed = (np.array(list(map(needs, patterns))) for needs in (_bits, _atoms_needed))

@@ -9,6 +9,7 @@ from screen_platform.analysis.compounds.molecules import describe_structures
 from screen_platform.features.compounds import problems
 from screen_platform.graph import result, shared
 from screen_platform.screen.structures.cache import by_structure
+from screen_platform.screen.structures.pains import read_pains
 from screen_platform.tables import compounds as schemas
 
 
@@ -45,7 +46,10 @@ def compound_support(
     supported = hit_evidence.support if hit_evidence else None
     hits = support_for_every_hit(compound_calls, supported, described_compounds)
     parents = hits["parent_smiles"].drop_nulls()
-    alerts = by_structure(described_compounds["_cache"][0], "alerts", parents, find_alerts)
+    cache = described_compounds["_cache"][0]
+    alerts = by_structure(
+        cache, "alerts", parents, lambda new: find_alerts(new, read_pains() if len(new) else ())
+    )
     return hits.join(alerts, on="parent_smiles", how="left", maintain_order="left")
 
 

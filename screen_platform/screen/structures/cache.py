@@ -13,6 +13,7 @@ from screen_platform.common.source_code import installed_code
 CODE = (
     "screen_platform/analysis/compounds/molecules.py",
     "screen_platform/analysis/compounds/alerts.py",
+    "screen_platform/screen/structures/pains.py",
 )
 READING = ("screen_platform/screen/structures/sd_library.py",)
 

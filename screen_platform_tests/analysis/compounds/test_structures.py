@@ -14,6 +14,7 @@ from screen_platform.analysis.compounds.calls import compound_calls
 from screen_platform.analysis.compounds.molecules import describe_structures, smiles_of_molblocks
 from screen_platform.analysis.compounds.similarity import as_bits, nearest
 from screen_platform.features.compounds.simulation import simulated_library
+from screen_platform.screen.structures.pains import read_pains
 from screen_platform_tests.public_data import public_data
 
 MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2048)
@@ -116,18 +117,18 @@ def test_each_reactive_group_is_found_and_drugs_are_left_alone():
         *("CN1C(=O)C=CC1=O", "O=C1C=CC(=O)c2ccccc12", "Clc1ncccn1", "CN=[N+]=[N-]", "CN(C)N=O"),
         *("COOC", "CSSC", "CCS", "Cn1sccc1=O"),
     ]
-    found = find_alerts(pl.Series(examples))["alerts"]
+    found = find_alerts(pl.Series(examples), read_pains())["alerts"]
     for name, alerts in zip(REACTIVE_GROUPS, found, strict=True):
         assert f"reactive: {name}" in alerts
     drugs = ["CC(=O)Oc1ccccc1C(O)=O", "Cn1cnc2c1c(=O)n(C)c(=O)n2C", "CC(C)Cc1ccc(cc1)C(C)C(O)=O"]
-    assert find_alerts(pl.Series(drugs))["alerts"].count() == 0
+    assert find_alerts(pl.Series(drugs), read_pains())["alerts"].count() == 0
 
 
 def test_pains_are_those_of_rdkits_catalogue():
     library = pl.read_csv(public_data("triage") / "aid628.csv.gz")
     smiles = library.filter("is_primary_hit")["smiles"].sample(400, seed=1)
     catalogue = FilterCatalog.FilterCatalog(FilterCatalog.FilterCatalogParams.FilterCatalogs.PAINS)
-    found = find_alerts(smiles)["alerts"].fill_null("")
+    found = find_alerts(smiles, read_pains())["alerts"].fill_null("")
     assert found.str.contains("PAINS").sum() > 10
     for one, alerts in zip(smiles, found, strict=True):
         matches = catalogue.GetMatches(Chem.MolFromSmiles(one))
