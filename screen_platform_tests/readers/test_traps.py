@@ -84,6 +84,15 @@ def test_skanit_on_two_sheets_is_one_plate(tmp_path):
     assert_in_place(rows, run)
 
 
+def test_a_skanit_list_needs_no_title(tmp_path):
+    run = small_run([0, 15, 30])
+
+    found, rows, _ = read(save(tmp_path / "a.txt", list(further_readers.skanit(run, "list"))[5:-2]))
+
+    assert (found, set(rows["readout"])) == ("SkanIt", {"Abs 450 nm", "Abs 620 nm"})
+    assert_in_place(rows, run)
+
+
 def test_firefly_and_renilla_are_two_readouts(tmp_path):
     run = small_run([None])
     sheets = {

@@ -127,7 +127,7 @@ def _filters(texts: list[str]) -> dict[str, str]:
 def _blocks(sheet: Sheet, rows: list[Row]) -> tuple[list[Block], list[int]]:
     """The blocks, and the lines of their times and temperatures."""
     blocks, markers = [Block()], []
-    pending = ""
+    pending, is_below = "", False
     for row in rows:
         match = MARKER.fullmatch(row.cells[0])
         if not (match or pending or _is_title(row)):
@@ -139,8 +139,8 @@ def _blocks(sheet: Sheet, rows: list[Row]) -> tuple[list[Block], list[int]]:
         cells = list(filter(None, [match["value"], *row.cells[1:]] if match else row.cells))
         markers.append(row.line)
         # A time course has its times and temperatures on the line below their labels.
-        is_listed = key.startswith("time") or len(block.times) > 1
-        pending = key if match and "[" in key and is_listed and not cells else ""
+        is_below = not (match and cells) if key.startswith("time") else is_below
+        pending = key if match and "[" in key and is_below and not cells else ""
         if key in ("chromatic", "channel", "mode name", ""):
             block.name = ",".join(cells)
         elif key in ("cycle", "interval"):

@@ -91,7 +91,7 @@ class Heading:
 def recognises(glimpse: str) -> bool:
     has_title = re.search(r"(?m)^\|*measurement results", glimpse[:400])
     is_export = has_title and re.search(r"\.ska|wavelength|\nreading\||\n(abs|rlu|rfu)\|", glimpse)
-    is_list = "wavelength(s) [nm]|" in glimpse and "well|" in glimpse
+    is_list = "well|" in glimpse and ("wavelength(s) [nm]|" in glimpse or "meas. time [" in glimpse)
     return bool(is_export) or "autoloading range" in glimpse or is_list
 
 
