@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Literal
 
 Severity = Literal["error", "warning", "info"]
-Code = Literal["identical_copy", "no_header", "second_read"]
+Code = Literal["identical_copy", "no_header", "unmatched_plate", "second_read"]
 """The kinds of problem that a program tells apart. Messages get reworded; these never change."""
 
 

@@ -1,15 +1,18 @@
 """Tables with a header row, wherever in the sheet it is."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 from statistics import median_high
 
+from screen_platform.common.problems import Problem
 from screen_platform.readers.blocks import Block, read_details
 from screen_platform.readers.grids import cut_short, grid_header
 from screen_platform.readers.sheets import Sheet
 from screen_platform.readers.text_tables import (
     GAP,
     HEADER_SEARCH_ROWS,
+    SUMMARY,
     cells_of,
     data_rows,
     find_header,
@@ -35,6 +38,14 @@ def read_headerless(sheet: Sheet) -> Block:
     """Its columns are known by position alone."""
     widths = map(width_of, islice(filter(str.strip, sheet.records), 9))
     return _table_from(sheet, 0, [""] * median_high(widths))
+
+
+def without_totals(block: Block, report: Callable[[Problem], None]) -> Block:
+    if not block.records or not SUMMARY.match(block.records[-1]):
+        return block
+    message = "the last row sums up the others, and is left out. If it is a treatment, move it up."
+    report(Problem(message, block.sheet.file, block.lines[-1], severity="warning"))
+    return replace(block, records=block.records[:-1], lines=block.lines[:-1])
 
 
 def _table_from(sheet: Sheet, start: int, headers: list[str]) -> Block:

@@ -1,12 +1,16 @@
 """Plate maps that are grids without row letters and column numbers."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
 
+from screen_platform.common.problems import Problem
 from screen_platform.common.wells import MAX_COLUMNS, MAX_ROWS, PLATE_SHAPES
-from screen_platform.readers.grids import Grid
+from screen_platform.readers.blocks import Block
+from screen_platform.readers.grids import Grid, as_block
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Row, Sheet
+from screen_platform.readers.text_tables import GAP
 
 SHAPES = {shape for size, shape in PLATE_SHAPES.items() if size >= 96}
 """Smaller plates look like the inner wells of larger ones."""
@@ -16,7 +20,26 @@ MOST_MARGIN = 3
 """A block of 8 by 12 that lies further in may be the middle of a larger plate."""
 
 
-def find_unlabelled_maps(sheets: list[Sheet]) -> list[tuple[Sheet, Grid]]:
+def read_unlabelled_maps(
+    sheets: list[Sheet], report: Callable[[Problem], None], *, is_listed_as_map: bool
+) -> list[Block]:
+    """Numbers alone are taken for a map only in a file that is listed as one."""
+    blocks = [as_block(sheet, grid) for sheet, grid in _find(sheets)]
+    has_names = not all(is_mostly_numbers([*block.cells(1)]) for block in blocks)
+    if not blocks or not (has_names or is_listed_as_map):
+        return []
+    wells = [record.partition(GAP)[0] for record in blocks[0].records if record[-1] != GAP]
+    message = (
+        f"the grid has no labels, and is taken to run from {wells[0]} to {wells[-1]}. "
+        "If it does not, add row letters and column numbers."
+    )
+    report(
+        Problem(message, blocks[0].sheet.file, severity="info" if wells[0] == "A01" else "warning")
+    )
+    return blocks
+
+
+def _find(sheets: list[Sheet]) -> list[tuple[Sheet, Grid]]:
     """Those whose shape shows where A01 is.
 
     It does if they fill a plate. In a workbook they may instead stand where their wells are, as

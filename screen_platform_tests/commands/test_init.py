@@ -140,3 +140,10 @@ def test_a_matrix_and_its_sample_sheet(started, tmp_path):
     keys = yaml.safe_load((tmp_path / "new/screen.yaml").read_text())
     assert keys["differential"] == {"group": "Group", "reference": "control"}
     assert keys["matrix"]["samples"].endswith("samples.csv")
+
+
+@pytest.mark.parametrize(("mapped_as", "code"), [("P01", 0), ("Monday", 0), ("P2", 1)])
+def test_a_lone_plate_takes_the_lone_map_unless_that_is_another_plate_s(tmp_path, mapped_as, code):
+    save(tmp_path / "exports/P1.csv", [["well", "signal"], *readings("P1")])
+    save(tmp_path / "exports/map.csv", [["Plate", *MAP[0]], *([mapped_as, *r] for r in MAP[1:])])
+    assert init_screen(tmp_path / "new", tmp_path / "exports") == code

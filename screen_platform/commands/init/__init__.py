@@ -106,6 +106,10 @@ class _Draft:
 
 def _propose_files(proposed: ProposedSettings, files: list[InputFile]) -> list[SortedFile]:
     found, unknown = sort_files(proposed, files)
+    if any(one.kind == "raw" for one in found):
+        if results := [one.file.name for one in found if one.kind == "responses"]:
+            proposed.ask(f"Left out, as they may be results of these plates: {listing(results)}.")
+        found = [one for one in found if one.kind != "responses"]
     has_data = any(one.kind in ("raw", "responses") for one in found)
     if not has_data and not propose_long_tables(proposed, found):
         others = [file for file in files if file.name in unknown]

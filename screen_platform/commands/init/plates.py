@@ -108,7 +108,9 @@ def propose_plate_key(proposed: ProposedSettings, files: list[SortedFile]) -> No
     if not plain:
         return
     rows = read_raw([one.file for one in plain], proposed.settings, PlateList(), (), Findings())
-    key = [name for name in ("plate", "well", "readout", "time_h") if name in rows.columns]
+    key: list[str] = [
+        name for name in ("plate", "well", "readout", "time_h") if name in rows.columns
+    ]
     table = plain[0].tables[0]
     if (n_places := rows.select(pl.struct(key).n_unique()).item()) == rows.height:
         return
@@ -144,13 +146,17 @@ def _has_uneven_wells(rows: pl.DataFrame, key: list[str]) -> bool:
 def propose_layouts(proposed: ProposedSettings, files: list[SortedFile], screen: Screen) -> bool:
     """Where the maps know each plate that was read by a similar name, or there is just one of each,
     a plate list joins them. False if there is nothing to join."""
-    read = [plate for plate, (status, _) in screen.plates.items() if status == "waiting"]
+    read = [p.plate for p in screen.problems if p.plate and p.code == "unmatched_plate"]
     mapped = [plate for plate, (status, _) in screen.plates.items() if status == "expected"]
     maps = [one for one in files if one.kind == "plate_maps"]
     if not read or len(read) + len(mapped) < len(screen.plates) or "plates" in proposed.keys:
         return False
     similar = {loose_id(name): name for name in mapped}
-    layouts = mapped if len(read) == len(mapped) == 1 else [similar.get(loose_id(p)) for p in read]
+    # Beside the map of P2, P1 is a plate whose own map is missing.
+    is_pair = (
+        len(read) == len(mapped) == 1 and len({re.sub(r"\d", "", p) for p in read + mapped}) > 1
+    )
+    layouts = [similar.get(loose_id(plate), mapped[0] if is_pair else None) for plate in read]
     if None in layouts or len(similar) < len(mapped):
         return False
     for one in maps:

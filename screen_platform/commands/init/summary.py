@@ -57,8 +57,8 @@ def understood(screen: Screen) -> Iterator[str]:
 
 def _plates(screen: Screen, wells: pl.DataFrame | None) -> str:
     read = [plate for plate, (status, _) in screen.plates.items() if status != "expected"]
-    sizes = [] if wells is None else wells["plate_size"].unique().sort()
-    size = f" ({' or '.join(map(str, sizes))} wells)" if len(sizes) else ""
+    sizes: list[int] = [] if wells is None else sorted(wells["plate_size"].unique())
+    size = f" ({' or '.join(map(str, sizes))} wells)" if sizes else ""
     others = Counter(status for status, _ in screen.plates.values() if status != "analysed")
     left = ", ".join(f"{n:,} {status}" for status, n in others.items())
     return f"{counted(len(read), 'plate')}{size}: {listing(read, MOST_NAMED)}." + (

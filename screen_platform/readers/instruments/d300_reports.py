@@ -21,7 +21,7 @@ SAME_DOSE = 1.02
 MOST_COLUMNS = 200
 
 
-class Evidence(IntEnum):
+class Attestation(IntEnum):
     """One run leaves several files, and the one with the best evidence is read."""
 
     SIMULATION = 1
@@ -32,14 +32,14 @@ class Evidence(IntEnum):
 
 @dataclass
 class D300Addition(Addition):
-    evidence: Evidence = Evidence.PROTOCOL
+    evidence: Attestation = Attestation.PROTOCOL
 
 
 def read_data_report(report: Element, sheet: Sheet) -> Iterator[Addition | Problem]:
     """It has volumes. A dose is the stock's share of all that is in the well."""
-    evidence = Evidence.DATA
+    evidence = Attestation.DATA
     if report.findtext("Simulated") == "True":
-        evidence = Evidence.SIMULATION
+        evidence = Attestation.SIMULATION
         message = (
             "this run was simulated, and dispensed nothing. Check that it is the right report."
         )
@@ -128,7 +128,7 @@ def read_detail(rows: list[Row], sheet: Sheet) -> Iterator[Addition]:
         strict=True,
     ):
         plate = plate or f"Plate {number or 1}"
-        one = D300Addition(plate, well, line, evidence=Evidence.WORKBOOK)
+        one = D300Addition(plate, well, line, evidence=Attestation.WORKBOOK)
         dose, unit = volume if concentration[0] is None else concentration
         if name.lower().endswith("normalization"):
             additions.append(_solvent(name, one))

@@ -101,8 +101,8 @@ def _columns(table: WellsDown, above: list[Row], measurement: str) -> Iterator[R
     columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for at in (at for at, cells in enumerate(table.columns) if at and any(cells)):
         readout = said("measurement", at) if is_numbered else cell_at(table.header, at)
-        names = (name for key in NAMES if (name := given(said(key, at))))
-        columns[readout or measurement, *names].append(at)
+        own = filter(given, (said(key, at) for key in NAMES))
+        columns[readout or measurement, *own].append(at)
     step = "Z step" if "time point" in lines or "z" in table.header[0].lower() else "time point"
     for (readout, *names), positions in columns.items():
         plate, *others = names or [""]

@@ -30,9 +30,8 @@ def report_unmatched(
             if named and not meant:
                 hint += f" Found there: {listing(list(named), 4)}."
             of_layout = f" (layout {layout})" if layout != plate else ""
-            problem = Problem(
-                f"this plate{of_layout} is not in {what}. {hint}", file, line, plate, severity
-            )
+            message = f"this plate{of_layout} is not in {what}. {hint}"
+            problem = Problem(message, file, line, plate, severity, "unmatched_plate")
             findings.add(problem, status="waiting")
 
 

@@ -104,13 +104,8 @@ def best_attested(runs: list[Dispensed], findings: Findings) -> list[Dispensed]:
             message = f"not read for {listing(sorted(plates), 4)}: {other.sheet.file} has that run."
             findings.add(Problem(message, run.sheet.file, severity="info"))
             superseded[id(run)] |= plates
-    left = (
-        replace(run, additions=[one for one in run.additions if one.plate not in plates])
-        if (plates := superseded.get(id(run)))
-        else run
-        for run in runs
-    )
-    return [run for run in left if run.additions]
+    left = [[a for a in run.additions if a.plate not in superseded[id(run)]] for run in runs]
+    return [replace(run, additions=own) for run, own in zip(runs, left, strict=True) if own]
 
 
 def _protocol_of(run: Dispensed) -> str:

@@ -8,13 +8,13 @@ from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem, did_you_mean, listing
 from screen_platform.common.units import HOURS_PER
 from screen_platform.readers.blocks import Block
-from screen_platform.readers.grids import as_block, read_grids
-from screen_platform.readers.long_tables import read_headerless, read_long_table
+from screen_platform.readers.grids import read_grids
+from screen_platform.readers.long_tables import read_headerless, read_long_table, without_totals
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sheets import Sheet, read_sheets
-from screen_platform.readers.text_tables import GAP, SUMMARY, filled_cells
+from screen_platform.readers.text_tables import GAP, filled_cells
 from screen_platform.readers.unit_rows import without_unit_row
-from screen_platform.readers.unlabelled_maps import find_unlabelled_maps
+from screen_platform.readers.unlabelled_maps import read_unlabelled_maps
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.layout.spellings import is_same_value
 from screen_platform.screen.parsing.names import FIELD, FIELD_SPELLINGS, OUR_COLUMNS, OUR_NAME_FOR
@@ -104,13 +104,16 @@ def read_tables(
     for sheet in sheets or read_sheets(file.path, file.name, file.source.sheet):
         block = read_long_table(sheet, is_header) if file.source.header else read_headerless(sheet)
         if block and (file.source.header or is_header(block.headers)):
-            tables.append(named_table(_without_totals(block, file, report), file, settings))
+            # In other tables a row of totals has no well, and is reported for that.
+            block = without_totals(block, report) if file.kind == "responses" else block
+            tables.append(named_table(block, file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
             tables += [_grid_table(file, grid) for grid in grids]
         else:
             unread.append(sheet)
     if needs.allows_grids and not tables:
-        tables = _unlabelled_maps(file, unread, report)
+        grids = read_unlabelled_maps(unread, report, is_listed_as_map=file.kind == "plate_maps")
+        tables = [_grid_table(file, grid) for grid in grids]
         unread = [sheet for sheet in unread if all(t.block.sheet is not sheet for t in tables)]
     if not tables:
         raise InputError(
@@ -121,36 +124,8 @@ def read_tables(
     return tables
 
 
-def _without_totals(block: Block, file: InputFile, report: Callable[[Problem], None]) -> Block:
-    """In other tables such a row has no well, and is reported for that."""
-    if file.kind != "responses" or not block.records or not SUMMARY.match(block.records[-1]):
-        return block
-    message = "the last row sums up the others, and is left out. If it is a treatment, move it up."
-    report(Problem(message, block.sheet.file, block.lines[-1], severity="warning"))
-    return replace(block, records=block.records[:-1], lines=block.lines[:-1])
-
-
 def _grid_table(file: InputFile, block: Block) -> Table:
     return Table(file, block, {"well": [0]}, dict(file.source.constants))
-
-
-def _unlabelled_maps(
-    file: InputFile, sheets: list[Sheet], report: Callable[[Problem], None]
-) -> list[Table]:
-    """Numbers alone are taken for a map only where the file is listed as one."""
-    blocks = [as_block(sheet, grid) for sheet, grid in find_unlabelled_maps(sheets)]
-    if file.kind != "plate_maps" and all(is_mostly_numbers([*b.cells(1)]) for b in blocks):
-        return []
-    if blocks:
-        wells = [record for record in blocks[0].records if record[-1] != GAP]
-        first, last = (wells[end].partition(GAP)[0] for end in (0, -1))
-        message = (
-            f"the grid has no labels, and is taken to run from {first} to {last}. "
-            "If it does not, add row letters and column numbers."
-        )
-        is_whole = first == "A01"
-        report(Problem(message, file.name, severity="info" if is_whole else "warning"))
-    return [_grid_table(file, block) for block in blocks]
 
 
 def _no_header(sheet: Sheet, needs: RequiredColumns) -> str:
