@@ -8,7 +8,7 @@ import polars as pl
 from screen_platform.analysis import synergy
 from screen_platform.analysis.dose_response import dose_points
 from screen_platform.analysis.keys import DRUG_SLOTS
-from screen_platform_tests.analysis.dose_response.inputs import complete
+from screen_platform_tests.analysis.dose_response.inputs import as_wells, complete
 
 
 def packed(table):
@@ -31,6 +31,7 @@ def packed(table):
     )
 
 
+IS_MARGIN = pl.col("conc1") * pl.col("conc2") == 0
 GRID = [0.0, 0.01, 0.04, 0.16, 0.64, 2.56]
 
 
@@ -79,6 +80,19 @@ def anchored(*anchors):
 def loewe_pair(index, hill=1.0):
     """EC50s of 0.1 and 0.3, and this combination index at every ratio and effect."""
     return lambda a, b: effect(a / 0.1 + b / 0.3, index if a and b else 1, hill)
+
+
+def with_value(table, a, b, value):
+    is_cell = (pl.col("conc1") == a) & (pl.col("conc2") == b)
+    return table.with_columns(
+        inhibition_pct=pl.when(is_cell).then(value).otherwise("inhibition_pct")
+    )
+
+
+def plate(table, name, seeded):
+    signal = seeded * (100 - pl.col("inhibition_pct"))
+    wells = packed(table).drop("combination").with_columns(signal=signal).drop("inhibition_pct")
+    return as_wells(wells, plate=name)
 
 
 def points_of(table):

@@ -8,29 +8,22 @@ from hypothesis import strategies as st
 
 from screen_platform.analysis.dose_response import dose_points
 from screen_platform.analysis.synergy import MODELS, Combinations
-from screen_platform_tests.analysis.dose_response.inputs import as_wells
 from screen_platform_tests.analysis.synergy.inputs import (
     GRID,
+    IS_MARGIN,
     bliss_pair,
     effect,
     independent,
     matrix,
-    packed,
+    plate,
     points_of,
     scored,
     synergy_cells,
     synergy_scores,
+    with_value,
 )
 
-IS_MARGIN = pl.col("conc1") * pl.col("conc2") == 0
 INNER = matrix(bliss_pair).filter(~IS_MARGIN)
-
-
-def with_value(table, a, b, value):
-    is_cell = (pl.col("conc1") == a) & (pl.col("conc2") == b)
-    return table.with_columns(
-        inhibition_pct=pl.when(is_cell).then(value).otherwise("inhibition_pct")
-    )
 
 
 def test_replicates_are_averaged_before_scoring():
@@ -79,12 +72,6 @@ def test_each_pair_uses_the_single_agent_rows_it_was_run_with():
     table = synergy_scores(points_of(pl.concat([matrix(bliss_pair), weaker])), seed=1)
 
     np.testing.assert_allclose(table["bliss"], [0, 0], atol=1e-9)
-
-
-def plate(table, name, seeded):
-    signal = seeded * (100 - pl.col("inhibition_pct"))
-    wells = packed(table).drop("combination").with_columns(signal=signal).drop("inhibition_pct")
-    return as_wells(wells, plate=name)
 
 
 def test_single_agents_come_from_the_blocks_plate_or_else_from_another():

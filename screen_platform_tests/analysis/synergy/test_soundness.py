@@ -7,17 +7,19 @@ from screen_platform.analysis.dose_response import dose_points
 from screen_platform_tests.analysis.dose_response.test_soundness import failed, read_within
 from screen_platform_tests.analysis.dose_response.test_wells import stacked
 from screen_platform_tests.analysis.synergy.inputs import (
+    IS_MARGIN,
     bliss_pair,
     effect,
     independent,
     matrix,
+    plate,
     points_of,
     scored,
     synergy_cells,
     synergy_scores,
     synergy_single_agents,
+    with_value,
 )
-from screen_platform_tests.analysis.synergy.test_designs import IS_MARGIN, plate, with_value
 
 WHOLE = matrix(bliss_pair)
 IS_VEHICLE = pl.col("conc1") + pl.col("conc2") == 0
