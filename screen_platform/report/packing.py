@@ -85,9 +85,10 @@ def _coded(column: pl.Series) -> Coding | None:
 
 def _by_dictionary(values: pl.Series) -> Coding | None:
     """A code is a place in `dictionary`."""
-    known = values.drop_nulls().unique(maintain_order=True)
-    if len(known) > len(values) // 8:
+    first = values.head(2 * FEWEST_CODED)
+    if first.n_unique() > len(first) // 5:
         return None
+    known = values.drop_nulls().unique(maintain_order=True)
     places = values.cast(pl.String).cast(pl.Enum(known.cast(pl.String))).to_physical()
     codes = places.cast(pl.UInt32).fill_null(len(known)).to_numpy()
     return {"dictionary": [*known.to_list(), None]}, codes

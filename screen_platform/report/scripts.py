@@ -5,6 +5,7 @@ address, where it now names them by hash. So each module becomes a function that
 exports. That is exact for named imports and constant exports without cycles; the rest is refused.
 """
 
+import os
 import re
 from collections.abc import Iterable
 from graphlib import TopologicalSorter
@@ -52,4 +53,4 @@ def _enclosed(module: Path, text: str, variables: dict[Path, str]) -> str:
 
 
 def _target(module: Path, found: re.Match[str]) -> Path:
-    return (module.parent / found[2]).resolve()
+    return Path(os.path.normpath(module.parent / found[2]))

@@ -14,7 +14,7 @@ import polars as pl
 LONGEST_TEXT = 32_767
 """In UTF-16 code units."""
 CUT_MARK = " [cut to fit the cell]"
-CELLS_PER_BATCH = 300_000
+CELLS_PER_BATCH = 120_000
 NEEDS_CARE = r"[\x00-\x1f&<>\ufffe\uffff]|_x[0-9A-Fa-f]{4}_"
 NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -26,17 +26,21 @@ class SharedStrings:
         """Continues the table that XlsxWriter began."""
         self._start = re.sub(rb' count="\d+" uniqueCount="\d+"', b"", xml, count=1)
         self._first = xml.count(b"<si>")
-        self._texts = pl.Categories.random()
+        self._count = 1
         # Polars forgets the numbers once no column uses them.
-        self._column = pl.Series([""], dtype=pl.Categorical(self._texts))
+        self._column = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
 
     def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With a number in place of each text."""
-        numbers = pl.col(pl.String).cast(self._column.dtype).to_physical()
-        return rows.with_columns(numbers + self._first)
+        numbers = rows.select(pl.col(pl.String).cast(self._column.dtype).to_physical())
+        if numbers.width:
+            self._count = max(self._count, *(n + 1 for n in numbers.max().fill_null(0).row(0)))
+        return rows.with_columns(column + self._first for column in numbers)
 
     def xml(self) -> Iterator[bytes]:
-        texts = self._texts.to_series().fill_null("")
+        # Categories.to_series would go through Python, text by text.
+        numbers = pl.int_range(self._count, dtype=pl.UInt32, eager=True)
+        texts = numbers.cat.to(self._column.dtype, strict=False).cast(pl.String).fill_null("")
         is_awkward = texts.str.contains(NEEDS_CARE) | (texts.str.len_bytes() > LONGEST_TEXT)
         if awkward := {text: _escaped(text) for text in texts.filter(is_awkward)}:
             texts = texts.replace(awkward)
@@ -57,7 +61,7 @@ def row_xml(
 ) -> Iterator[bytes]:
     """`styles` has the index of each column's cell format. `height` is in points."""
     row_end = f'" ht="{height}" customHeight="1">' if height else '">'
-    values, pieces = {}, [pl.lit('<row r="'), pl.col("row"), pl.lit(row_end)]
+    values, template, fillings = {}, '<row r="{}' + row_end, [pl.col("row")]
     for index, (column, style) in enumerate(zip(rows, styles, strict=True)):
         start, name = f'<c s="{style}"' if style else "<c", str(index)
         if column.dtype == pl.Boolean:
@@ -66,9 +70,11 @@ def row_xml(
             values[name] = pl.nth(index)
         else:
             start, values[name] = f'{start} t="s"', pl.nth(index).cast(pl.String)
-        cell = [pl.lit(f"{start}><v>"), pl.col(name), pl.lit("</v></c>")]
-        pieces += [pl.concat_str(cell).fill_null("<c/>")] if column.has_nulls() else cell
-    line = pl.concat_str(*pieces, pl.lit("</row>"))
+        cell = start + "><v>{}</v></c>"
+        template += "{}" if column.has_nulls() else cell
+        or_empty = pl.format(cell, name).fill_null("<c/>")
+        fillings.append(or_empty if column.has_nulls() else pl.col(name))
+    line = pl.format(template + "</row>", *fillings)
     size = max(1, CELLS_PER_BATCH // rows.width)
     for number, batch in enumerate(rows.iter_slices(size)):
         numbered = strings.numbered(batch.select(**values))

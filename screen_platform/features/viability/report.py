@@ -11,7 +11,7 @@ from screen_platform.analysis.groups import group_ids
 from screen_platform.analysis.keys import CONDITION, CONTEXT, TREATMENT
 from screen_platform.analysis.labels import joined
 from screen_platform.analysis.viability.hits import SCORES, WITHOUT_CALL
-from screen_platform.analysis.viability.rules import BY_EFFECT
+from screen_platform.analysis.viability.rules import BY_EFFECT, BY_FOLD
 from screen_platform.common.problems import counted, listing
 from screen_platform.features.plates.reasons import why_undefined
 from screen_platform.features.viability.delivered import delivered_rules
@@ -29,6 +29,8 @@ from screen_platform.tables import TABLES
 from screen_platform.tables.columns import annotation_columns
 
 ANNOTATIONS_IN_VIEW = 2
+SIZES = {BY_FOLD: "fold", BY_EFFECT: "effect_pct"}
+"""By what a hit needs, the column that it is ranked by beside its score."""
 MOST_TESTS = 100_000
 """On the page. Only inactive ones are left out."""
 
@@ -132,13 +134,13 @@ def _plot(delivery: Delivery) -> Content | None:
     ]
     data = {
         "hit_rules": pl.DataFrame(own).drop("z_weak"),
-        "ranking": _ranking(hits),
+        "ranking": _ranking(hits, {rule["needs"] for rule in own}),
         "hit_limits": delivery.rows("hit_limits").drop("screen"),
     }
     return Content({"has_limits": delivery.has("hit_limits")}, data)
 
 
-def _ranking(hits: pl.DataFrame) -> pl.DataFrame:
+def _ranking(hits: pl.DataFrame, needs: set[str]) -> pl.DataFrame:
     """The tests that can be seen in some ranking, with their rank in each that shows them."""
     measures = ["score", "fold", "effect_pct"]
     is_called = hits["is_hit"].is_not_null()
@@ -146,7 +148,7 @@ def _ranking(hits: pl.DataFrame) -> pl.DataFrame:
     points = hits.select(*measures, call=call, context=group_ids(hits, CONTEXT))
     points = points.with_row_index().filter(is_called)
     ranks = []
-    for name in measures:
+    for name in ["score", *(SIZES[need] for need in sorted(needs) if need in SIZES)]:
         ranked = points.with_columns(rank=pl.col(name).rank("ordinal").over("context"))
         is_drawn = uncovered(ranked, "rank", name, by=["context", "call"], grid=(200, 120))
         ranks.append(

@@ -17,6 +17,7 @@ export function load(name) {
 
 async function joined(block) {
   const parts = await blockSource.parts(block);
+  if (parts.length === 1) return parts[0];
   const column = (name) => [name, [].concat(...parts.map((part) => part[name]))];
   return Object.fromEntries(Object.keys(parts[0]).map(column));
 }

@@ -135,7 +135,7 @@ section("heat_maps", async (node) => {
       return find(node, ".plate-detail").replaceChildren();
     }
     for (const group of groupBy(shown.sort(byLine), ["cell_line"]).values()) {
-      const wall = element("div", { class: "wall" });
+      const wall = element("div", { class: shown.length > FEW_READS ? "wall long" : "wall" });
       const count = element("small", {}, counted(groupBy(group, ["plate"]).size, "plate"));
       const title = element("h3", {}, contextName({ ...group[0], time_h: null }), " ", count);
       const nameOf = readNamer(group);

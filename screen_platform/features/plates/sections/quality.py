@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from screen_platform.analysis.groups import looked_up
-from screen_platform.analysis.keys import CONTEXT, PLATE_GROUP, READING, TREATMENT
+from screen_platform.analysis.groups import group_ids, looked_up
+from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP, READING, TREATMENT
 from screen_platform.analysis.labels import treatment_name
 from screen_platform.analysis.plates.assays import VIABILITY, kinds_in
 from screen_platform.analysis.plates.controls import without_cv_limit
@@ -123,15 +123,12 @@ def replicates(delivery: Delivery) -> Content | None:
     wells = with_poolable(delivered_wells(delivery))
     without_fold = wells.filter("_is_background")["readout"].unique().implode()
     wells = compared_wells(wells, delivery.rows("plate_qc"), delivery.settings.endpoint_h)
-    pairs = replicate_pairs(wells.with_columns(fold="_poolable"))
+    pairs = replicate_pairs(_slim(wells))
     pair = [*CONTEXT, "replicate", "replicate_2"]
+    pairs = pairs.filter(uncovered(pairs, "fold", "fold_2", by=pair, grid=(130, 130)))
+    names = wells.select(TREATMENT)[pairs["treatment"]].select(treatment_name()).to_series()
     pairs = (
-        pairs.filter(uncovered(pairs, "fold", "fold_2", by=pair, grid=(130, 130)))
-        .select(
-            *pair,
-            pl.col("fold", "fold_2").round_sig_figs(4),
-            treatment=treatment_name(),
-        )
+        pairs.select(*pair, pl.col("fold", "fold_2").round_sig_figs(4), treatment=names)
         .group_by(pair, maintain_order=True)
         .agg("treatment", "fold", "fold_2")
         .with_columns(has_fold=~pl.col("readout").is_in(without_fold))
@@ -139,8 +136,19 @@ def replicates(delivery: Delivery) -> Content | None:
     return Content(data={"replicate_pairs": pairs}, tables=tables)
 
 
+def _slim(wells: pl.DataFrame) -> pl.DataFrame:
+    """For pairing in a fraction of the memory: `treatment` is the first row that holds it."""
+    unused = [name for name in CONDITION if name not in CONTEXT or not wells[name].count()]
+    nothing = {name: pl.lit(None) for name in ("plate", "well", *unused) if name != "readout"}
+    return wells.select(*CONTEXT, "role", "replicate", fold="_poolable").with_columns(
+        **nothing | {"treatment": pl.Series(group_ids(wells, CONDITION))}
+    )
+
+
 def outliers(delivery: Delivery) -> Content | None:
-    assessed = delivery.rows("well_outliers").drop_nulls("is_outlier")
+    assessed = (
+        delivery.rows("well_outliers").drop("screen", "score_distance").drop_nulls("is_outlier")
+    )
     if assessed.is_empty():
         return None
     same_well = [key for key in READING if key != "readout"]
@@ -151,7 +159,7 @@ def outliers(delivery: Delivery) -> Content | None:
     )
     wells = delivery.rows("normalised_wells").select(*dict.fromkeys([*same_well, *TREATMENT]))
     contents = looked_up(drawn, wells, same_well).select(treatment=treatment_name())
-    figures = pl.col("pc1", "pc2", "score_distance", "orthogonal_distance").round_sig_figs(4)
+    figures = pl.col("pc1", "pc2", "orthogonal_distance").round_sig_figs(4)
     points = (
         drawn.hstack(contents)
         .group_by(CONTEXT, maintain_order=True)

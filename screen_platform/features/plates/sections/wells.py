@@ -16,7 +16,7 @@ from screen_platform.report.section import Content
 
 READ = ["plate", "readout", "cell_line", "time_h"]
 """The wells of one thumbnail."""
-WELLS_PER_PART = 25_000
+WELLS_PER_PART = 16_000
 """The page unpacks, or fetches, only the parts that it shows."""
 MANY_WELLS = 250_000
 """Of a screen with more, the page holds no more digits than it needs."""
