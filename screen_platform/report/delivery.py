@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -22,6 +23,8 @@ class Delivery:
     empty; `runs` and `run_inputs` hold the latest run only."""
     outdated_because: str | None = None
     """Set when the input can no longer be read, so that the tables are from an earlier one."""
+    cache: Path | None = None
+    """A folder in which what is slow to draw may be kept. It need not exist yet."""
 
     def has(self, name: str) -> bool:
         return name in self.tables and self.tables[name].height > 0
