@@ -11,6 +11,8 @@ _ONE = r"""\B'[^\n]*?'\B|"[^"]*"|[^\s,]*\d(?:[^\s,]|,\d)*"""
 PARTICULARS = rf"(?:{_ONE})(?:, (?:{_ONE}))*(?: and [\d,]+ more)?"
 """What differs among the messages of one cause: quotations, and words with a digit in them."""
 HINT = r" Did you mean [^?]*\?"
+NAMES = r"(?:^|(?<=[a-z,:] ))[A-Z][^\s,]*"
+"""A message starts in lower case, so a capital that starts no later sentence starts a name."""
 FEW = 3
 """So many are told one by one, and serve as the examples of more."""
 MOST_PLATES_NAMED = 20
@@ -33,7 +35,7 @@ def one_per_cause(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def _cause_of(problem: Problem) -> tuple:
-    form = re.sub(PARTICULARS, "", re.sub(HINT, "", problem.message))
+    form = re.sub(f"{HINT}|{PARTICULARS}|{NAMES}", "", problem.message)
     # What is said of an excluded plate is a note, and must leave a client's copy with that plate.
     spans_plates = problem.plate is not None and problem.severity != "info"
     place = None if spans_plates else (problem.file, problem.plate)
@@ -57,7 +59,7 @@ def _example(problem: Problem, first: Problem) -> str:
     """What sets it apart from the first. One in another file is known by its plate."""
     if problem.file != first.file:
         return ""
-    known = set(re.findall(PARTICULARS, first.message))
-    own = next((p for p in re.findall(PARTICULARS, problem.message) if p not in known), "")
+    known, told = (re.findall(f"{PARTICULARS}|{NAMES}", one.message) for one in (first, problem))
+    own = next((particular for particular in told if particular not in known), "")
     line = f"line {problem.line}" if problem.line and problem.line != first.line else ""
     return " on ".join(filter(None, [own.rstrip(".:;"), line]))

@@ -38,3 +38,9 @@ def test_other_causes_and_a_few_of_one_keep_their_own_lines():
 def test_notes_on_excluded_plates_stay_with_their_plates():
     notes = [Problem("it is cut short.", f"P{n}.csv", 9, f"P{n}", "info") for n in range(6)]
     assert one_per_cause(notes) == notes
+
+
+def test_names_need_no_quotes():
+    names = ["Monday", "Tuesday", "Friday", "Sunday"]
+    [told] = one_per_cause(Problem(f"there is no plate {n}. Correct it.", "a.csv") for n in names)
+    assert told.message.endswith("3 more like it, such as Tuesday and Friday.")
