@@ -152,7 +152,7 @@ export function plateMap(plate, describe = (well) => formatNumber(well.value)) {
     {
       viewBox: `${-margin} ${-margin} ${columns + margin + 0.05} ${rows + margin + 0.05}`,
       role: "application",
-      "aria-label": "Plate map. The arrow keys move from well to well.",
+      "aria-label": "Wells. The arrow keys move from well to well.",
       tabindex: 0,
       onkeydown,
     },
