@@ -14,7 +14,7 @@ from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem, counted, listing
 from screen_platform.delivery.spreadsheets import write_csv
 from screen_platform.readers.instruments import Addition
-from screen_platform.readers.unread import line_ranges
+from screen_platform.readers.unread import HOW_TO_DESCRIBE, line_ranges
 from screen_platform.screen.files.inventory import Lineage, find_files
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.files.sorting import RecognisedFile, recognise_file
@@ -57,7 +57,10 @@ def print_file(path: Path, screen: Path | None, decimal: str | None, by_well: bo
     for line in _skipped(found):
         errors.print(plain(line), style="dim")
     print_problems(list(dict.fromkeys(findings.problems)), errors)
-    return int(any(problem.severity == "error" for problem in findings.problems))
+    has_errors = any(problem.severity == "error" for problem in findings.problems)
+    if has_errors and found.file.kind == "raw" and not found.exports:
+        errors.print(HOW_TO_DESCRIBE, style="dim")
+    return int(has_errors)
 
 
 def read_file(

@@ -86,9 +86,10 @@ def test_a_description_that_does_not_fit_is_refused(tmp_path, change, message):
         read_as_described(save(tmp_path / "a.csv", list(grids(RUN))), GRID | change)
 
 
-def test_an_unknown_file_is_told_how_to_be_described(tmp_path):
+@pytest.mark.parametrize("write", [by_columns, grids])
+def test_an_unknown_file_is_told_how_to_be_described(tmp_path, write):
     with pytest.raises(InputError, match=r"format: in screen\.yaml"):
-        read(save(tmp_path / "a.csv", list(by_columns(RUN))))
+        read(save(tmp_path / "a.csv", list(write(RUN))))
 
 
 def test_a_screen_runs_on_a_described_export(tmp_path):

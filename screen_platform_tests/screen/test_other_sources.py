@@ -103,7 +103,7 @@ def test_init_takes_a_real_screen_to_a_report_unedited(lab, tmp_path, name, n_pl
 
 
 def test_the_format_in_the_manual_is_read(tmp_path):
-    page = (DOCS / "instruments.md").read_text("utf-8")
+    page = (DOCS / "instruments.md").read_text("utf-8").partition("## Adding a format")[2]
     for name, language in (("acme.py", "python"), ("export.txt", "text")):
         (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1])
     printed = subprocess.check_output(

@@ -13,7 +13,7 @@ from screen_platform.readers.long_tables import read_headerless
 from screen_platform.readers.numbers import is_mostly_numbers
 from screen_platform.readers.sd_files import is_sd_file
 from screen_platform.readers.sheets import Sheet
-from screen_platform.readers.text_tables import GAP
+from screen_platform.readers.text_tables import GAP, width_of
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout.annotations import read_annotations
@@ -62,15 +62,21 @@ def recognise_file(file: InputFile, settings: Settings) -> RecognisedFile:
                     replace(file, kind=_kind(tables, settings)), shape, [], tables
                 )
             tables = read_tables(file, settings, WITHOUT_WELLS, _ignore, sheets)
-            return RecognisedFile(
-                replace(file, kind=_kind_without_wells(tables[0])), "table", [], tables
-            )
+            if not _is_under_a_detail(tables[0]):
+                kind = _kind_without_wells(tables[0])
+                return RecognisedFile(replace(file, kind=kind), "table", [], tables)
         raise as_unknown_export(error) from None
     if pattern := _plate_columns(tables[0]):
         file = replace(file, source=file.source.model_copy(update={"plate_columns": [pattern]}))
         return RecognisedFile(replace(file, kind="raw"), "a column per plate", [], tables)
     shape = "plate grid" if tables[0].block.is_grid else "long table"
     return RecognisedFile(replace(file, kind=_kind(tables, settings)), shape, [], tables)
+
+
+def _is_under_a_detail(table: Table) -> bool:
+    """A line such as `Barcode,X` passes for a header, but the rows under it are far wider."""
+    widths = [width_of(record) for record in table.block.records[:99]]
+    return sum(width > len(table.block.headers) + 2 for width in widths) > len(widths) / 2
 
 
 def _ignore(_: object) -> None:
