@@ -24,8 +24,8 @@ def picture_review(page, server):
     page.get_by_label("Reason").last.fill("clogged tip")
     page.get_by_label("By", exact=True).fill("qc")
     page.wait_for_selector(".effects:not([aria-busy]) [data-effect=hits]")
-    maps.locator(".toolbar").first.evaluate("node => node.scrollIntoView()")
-    page.evaluate("document.activeElement.blur(), scrollBy(0, -16)")
+    maps.evaluate("node => node.scrollIntoView()")
+    page.evaluate("document.activeElement.blur()")
     page.screenshot(path=DOCS / "pictures/review.png")
 
 

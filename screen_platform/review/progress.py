@@ -12,6 +12,7 @@ from screen_platform.review.warm import is_archived
 from screen_platform.review.web import Visit
 from screen_platform.screen.provenance import input_stamp
 from screen_platform.warehouse.home import Home
+from screen_platform.warehouse.ledger import read_ledger
 from screen_platform.warehouse.store import ScreenStore
 
 
@@ -38,8 +39,13 @@ def _edition_and_lack(state_file: Path) -> tuple[str, str | None]:
     return edition_of(state), failure and f"Not every result could be made: {failure}"
 
 
+def _is_in_warehouse(store: ScreenStore) -> bool:
+    ledger, state = read_ledger(store.home), store.state()
+    return bool(ledger and state and ledger.files.get(store.screen) == state.files)
+
+
 def progress_of(visit: Visit) -> ScreenProgress:
-    """It is asked for every few seconds, so it neither warms the screen nor opens a file."""
+    """It is asked for every few seconds, so it does not warm the screen."""
     store, runs = visit.site.store(visit.request.path_params["screen"]), visit.site.runs
     # In this order, so that a run that ends meanwhile is never taken for one that did not come.
     is_due, seen = runs.is_due(store.screen), last_seen(store)
@@ -50,7 +56,7 @@ def progress_of(visit: Visit) -> ScreenProgress:
     stamp = input_stamp(seen.folder)
     is_stored = seen.input_stamp == stamp and bool(seen.is_complete or lack)
     # Only a page that follows a run needs to know that it has also reached the warehouse.
-    if is_stored and "following" not in visit.request.query_params:
+    if is_stored and ("following" not in visit.request.query_params or _is_in_warehouse(store)):
         return current
     idle = current if is_stored else ScreenProgress("due" if is_due else "behind", edition)
     try:
@@ -61,7 +67,9 @@ def progress_of(visit: Visit) -> ScreenProgress:
             return ScreenProgress("running", edition, url)
         is_of_this_input = stamp in (run.input_stamp, seen.input_stamp) and not is_due
         if is_of_this_input and run.status != "SUCCESS" and not lack:
-            return ScreenProgress("failed", edition, url, runs.failure(run))
+            return ScreenProgress(
+                "failed", edition, url, runs.failure(run).removeprefix(f"{store.screen}: ")
+            )
     except DagsterUnreachableError:
         return idle if is_stored else ScreenProgress("unreachable", edition)
     return idle

@@ -109,7 +109,6 @@ def test_a_mask_is_previewed_saved_run_once_and_shown_in_place(site, reviewer):
     assert verdict == "pass"
     assert f"→ {z_prime:.2f}" in previewed
     assert lab.sql('select well, "by", reason from decisions') == [("A01 B01", "ana", MARKUP)]
-    assert graphql(server.dagster, RUNS)["runsOrError"]["results"] == [{"status": "SUCCESS"}]
 
     page.wait_for_selector("body[data-place]")
     assert maps.bounding_box()["y"] == pytest.approx(top, abs=3)
@@ -118,6 +117,12 @@ def test_a_mask_is_previewed_saved_run_once_and_shown_in_place(site, reviewer):
     expect(maps.locator(".plate-detail h3")).to_contain_text("P3")
     assert maps.locator(".plate-detail [data-well][data-state=masked]").count() == 2
     expect(page.locator("#decided-list")).to_contain_text(MARKUP)
+
+    def runs():
+        return [run["status"] for run in graphql(server.dagster, RUNS)["runsOrError"]["results"]]
+
+    wait_for(lambda: "SUCCESS" in runs())
+    assert runs() == ["SUCCESS"]
 
 
 def test_a_read_is_chosen_and_plates_are_accepted_rotated_and_excluded(site, reviewer):

@@ -2,7 +2,7 @@
 
 import { blockSource, unpack } from "../../report/assets/data.js";
 import { drawing, drawSection } from "../../report/assets/sections.js";
-import { isReaderBusy, reloadInPlace, returnToPlace } from "./place.js";
+import { isReaderBusy, reloadInPlace, returnToPlace, settling } from "./place.js";
 import { fetched, view } from "./server.js";
 
 drawing.isAhead = false;
@@ -22,7 +22,14 @@ blockSource.parts = async (name) => {
     );
     return unpack(await response.text());
   };
-  return (await Promise.all(pages.map(read))).flat();
+  const parts = Promise.all(pages.map(read));
+  settling.push(
+    parts.then(
+      () => null,
+      () => null,
+    ),
+  );
+  return (await parts).flat();
 };
 
 // After the scripts that are joined behind this one, where the sections register.

@@ -25,7 +25,7 @@ export function reloadInPlace() {
   location.reload();
 }
 
-/** What is being filled in, and so still moves what lies below it. */
+/** What is being fetched, and may yet fill a section and move what lies below it. */
 export const settling = [];
 
 const sections = () => [...document.querySelectorAll("main > section")];
@@ -54,7 +54,13 @@ function placeNow() {
   };
 }
 
-const pause = () => new Promise((resume) => setTimeout(resume, 50));
+/** Until what a changed control has set off is fetched and shown. */
+async function settle() {
+  const pause = () => new Promise((resume) => setTimeout(resume, 20));
+  await pause();
+  await Promise.allSettled(settling);
+  await pause();
+}
 
 async function restore(node, { values, open, sorts, firstRows, plate }) {
   for (const [i, details] of node.querySelectorAll("details").entries()) details.open = open[i] ?? details.open;
@@ -64,7 +70,7 @@ async function restore(node, { values, open, sorts, firstRows, plate }) {
     if (isOffered && control.value !== value) {
       control.value = value;
       for (const name of ["input", "change"]) control.dispatchEvent(new Event(name, { bubbles: true }));
-      await pause();
+      await settle();
     }
   }
   for (const [i, header] of headersOf(node).entries()) {

@@ -32,16 +32,16 @@ function show({ phase, edition, run_url, cause }) {
   const run = run_url && element("a", { href: run_url }, "See the run");
   const saved = hasSaved ? "Saved. " : OUTDATED;
   const isNewer = edition !== view.edition;
-  const button = element("button", { type: "button", class: "button primary", onclick: reloadInPlace }, "Show them");
+  const reloader = (label) => element("button", { type: "button", class: "button", onclick: reloadInPlace }, label);
   if (phase === "failed") {
     const text = `${hasSaved ? saved : ""}${OUTDATED}The run failed: ${cause}`;
-    return say(phase, "fail", text, run, isNewer && button);
+    return say(phase, "fail", text, run, isNewer && reloader("Reload"));
   }
   if (phase !== "current") return say(phase, "warn", saved + SENTENCES[phase], run);
   if (!isNewer && cause) return say(phase, "fail", cause);
   if (!isNewer) return say(phase, "pass", isJustPublished ? "Published. These are the new results." : "");
   if ((hasSaved || !view.edition) && !isReaderBusy()) return reloadInPlace();
-  say("newer", "pass", "New results are published.", button);
+  say("newer", "pass", "New results are published.", reloader("Show them"));
 }
 
 const look = latestOnly(async (isOvertaken) => {

@@ -22,6 +22,11 @@ def effects(before: Trial, after: Trial, decided: Collection[str | None]) -> dic
     curves = "dose_response_metrics"
     known = set(before.screen.problems)
     return {
+        "contexts": [
+            name
+            for name in CONTEXT
+            if any(after[table][name].n_unique() > 1 for table in ("hits", curves))
+        ],
         "statuses": _changed_statuses(before.plates, after.plates)[:MOST_ROWS],
         "plates": _listed(plates),
         "hits": hit_effects(before["hits"], after["hits"]),

@@ -60,7 +60,7 @@ def _with_chosen_read(trial: Trial) -> set[str]:
 
 
 def _failures(trial: Trial) -> dict[str, str]:
-    """A readout that was excluded has been dealt with, and so has no usable well."""
+    """Why each plate failed, of those that nobody has accepted."""
     verdicts = trial["plate_qc"]
     why = pl.col("reasons")
     if verdicts["readout"].n_unique() > 1:

@@ -105,6 +105,7 @@ def save_analysis(visit: Visit, asked: Named) -> dict[str, str]:
     first = visit.screen
     if not (keys := as_keys(first.present().trial, asked.limits)):
         raise InputError(Problem("these are the limits in force. Move one first."))
+    # It refuses limits that screen.yaml would not take.
     settings_with(first.store.folder(), keys)
     try:
         second = create_analysis(first.store, asked.name.strip(), keys)

@@ -15,12 +15,8 @@ function change(before, after, format) {
   return element("span", { class: "change" }, isSame ? is : [was, " → ", element("strong", {}, is)]);
 }
 
-/** Only what tells these rows apart. */
-function contextOf(rows) {
-  const keys = ["cell_line", "time_h", "split", "plate_split", "readout"];
-  const varying = keys.filter((key) => rows.some((row) => row[key] !== rows[0][key]));
-  return (row) => muted(` ${contextName(Object.fromEntries(varying.map((key) => [key, row[key]])))} `);
-}
+/** Names a row's cell line, readout and the like, but only by these keys. */
+const contextBy = (keys) => (row) => muted(` ${contextName(Object.fromEntries(keys.map((key) => [key, row[key]])))} `);
 
 const rest = ({ count, rows }) => count > rows.length && item(muted(`and ${formatCount(count - rows.length)} more`));
 
@@ -38,7 +34,8 @@ const zPrime = (value) => value?.toFixed(2).replace("-", "−") ?? "undefined";
 const cv = (value) => (value == null ? "undefined" : `${value.toFixed(1)}%`);
 
 function platesPart({ statuses, plates }) {
-  const context = contextOf(plates.rows);
+  const differs = (key) => plates.rows.some((row) => row[key] !== plates.rows[0][key]);
+  const context = contextBy(["cell_line", "time_h", "plate_split", "readout"].filter(differs));
   const status = ({ plate, before, after }) => item(element("b", {}, plate), " ", change(before, after, badge));
   function verdict(row) {
     // A plate that comes into the analysis has nothing to be compared with.
@@ -58,16 +55,15 @@ function platesPart({ statuses, plates }) {
   return part("plates", "Plates", !statuses.length && !plates.count && muted("no change"), items);
 }
 
-function hitsPart({ gained, lost, before, after, n_uncalled }) {
-  const context = contextOf([...gained.rows, ...lost.rows]);
+function hitsPart({ gained, lost, before, after, n_uncalled }, context) {
   const hit = (row) =>
     item(
       element("span", { class: `badge ${row.change === "gained" ? "pass" : "fail"}` }, row.change),
       ` ${treatmentName(row)}`,
       row.gene && muted(` ${row.gene}`),
       context(row),
-      muted(`${row.direction}, ${row.change === "gained" ? "was" : "now"} `),
-      muted((row.change === "gained" ? row.status_before : row.status_after) ?? "absent"),
+      muted(`(${row.direction}; ${row.change === "gained" ? "was" : "now"} `),
+      muted(`${(row.change === "gained" ? row.status_before : row.status_after) ?? "absent"})`),
     );
   const counts = `${formatCount(gained.count)} gained, ${formatCount(lost.count)} lost`;
   const summary = [change(before, after, formatCount), " ", muted(counts)];
@@ -81,8 +77,7 @@ function hitsPart({ gained, lost, before, after, n_uncalled }) {
   ]);
 }
 
-function potenciesPart(moved) {
-  const context = contextOf(moved.rows);
+function potenciesPart(moved, context) {
   const curve = (row) => {
     const potency = (side) => {
       const [value, relation] = [row[`potency_${side}`], row[`relation_${side}`]];
@@ -110,6 +105,7 @@ function potenciesPart(moved) {
 
 export function effectsView(effects) {
   const { hits, potencies, problems } = effects;
+  const context = contextBy(effects.contexts);
   const gist = [
     hits && `${counted(hits.gained.count, "hit")} gained, ${formatCount(hits.lost.count)} lost`,
     potencies && `${formatCount(potencies.count)} of the potencies moved`,
@@ -125,7 +121,7 @@ export function effectsView(effects) {
         problems.map((problem) => item(problem)),
       ),
     platesPart(effects),
-    hits && hitsPart(hits),
-    potencies && potenciesPart(potencies),
+    hits && hitsPart(hits, context),
+    potencies && potenciesPart(potencies, context),
   ].filter(Boolean);
 }
