@@ -50,9 +50,13 @@ def _run_starts(values: NDArray[np.integer]) -> Indices:
 
 def group_ids(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     """The index of the first row of each row's group. Null is a value like any other."""
-    varying = [key for key in keys if not _is_constant(frame[key])]
-    ids = first_equal(_hashes(frame, varying)) if varying else np.zeros(frame.height)
+    keys = varying(frame, keys)
+    ids = first_equal(_hashes(frame, keys)) if keys else np.zeros(frame.height)
     return pl.Series("_id", ids.astype(np.uint32))
+
+
+def varying(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
+    return [key for key in keys if not _is_constant(frame[key])]
 
 
 def _is_constant(column: pl.Series) -> bool:

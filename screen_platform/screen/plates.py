@@ -11,7 +11,7 @@ import polars as pl
 
 from screen_platform.analysis.plates.design import is_library
 from screen_platform.common.problems import Problem, listing
-from screen_platform.common.wells import MAX_COLUMNS, smallest_plate
+from screen_platform.common.wells import MAX_COLUMNS, MAX_ROWS, smallest_plate
 from screen_platform.screen.cells import read_cells
 from screen_platform.screen.decisions import corrections
 from screen_platform.screen.decisions.masks import find_masks, with_masks
@@ -49,6 +49,7 @@ from screen_platform.screen.readings.truncation import reject_truncated
 from screen_platform.screen.structures.rows import structure_frames
 from screen_platform.settings import Settings
 
+PLACES = (MAX_ROWS + 1) * (MAX_COLUMNS + 1)
 MEASURED = ["readout", "value", "flag", "read_as"]
 
 Frames = dict[str, pl.DataFrame]
@@ -218,7 +219,9 @@ def _frames(
         for name in ("readout", "time_h")
         if not wells[name].eq_missing(wells[name].first()).all()
     ]
-    wells = wells.sort("_order", *reads, place)
+    position = wells.select(pl.col("_order").cast(pl.Int64) * PLACES + place).to_series()
+    if reads or not position.is_sorted():
+        wells = wells.sort("_order", *reads, place)
     extents = wells.group_by("_order").agg(pl.col("row", "col").max()).rows()
     sizes = np.zeros(len(plates), np.int32)
     for index, *extent in extents:

@@ -16,7 +16,7 @@ from screen_platform.analysis.genes.seeds import (
     reagent_weights,
 )
 from screen_platform.analysis.genes.skew import SkewScale
-from screen_platform.analysis.groups import Indices, looked_up
+from screen_platform.analysis.groups import Indices, looked_up, varying
 from screen_platform.analysis.keys import CONTEXT
 from screen_platform.analysis.robust import MAD_TO_SD, Floats
 
@@ -42,8 +42,9 @@ class GeneTables(NamedTuple):
 
 def score_genes(reagents: pl.DataFrame, *, fdr: float) -> GeneTables:
     """From `reagents_of`. A gene none of whose reagents has a score keeps its rows, all null."""
-    ordered = reagents.sort(*CONTEXT, "gene", "treatment")
-    parts = [_of_context(rows, fdr) for rows in ordered.partition_by(CONTEXT)]
+    context = varying(reagents, CONTEXT)
+    ordered = reagents.sort(*context, "gene", "treatment")
+    parts = [_of_context(rows, fdr) for rows in ordered.partition_by(context or CONTEXT)]
     return GeneTables(*(pl.concat(tables, how="diagonal") for tables in zip(*parts, strict=True)))
 
 

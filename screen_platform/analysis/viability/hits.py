@@ -70,6 +70,9 @@ def call_hits(
         samples = pl.concat([samples, untested_wells[kept]], how="diagonal_relaxed")
     ids = group_ids(samples, condition)
     _, firsts = numbered(ids.to_numpy())
+    # Most annotation follows from the treatment, and so needs no pooling.
+    agreed = [name for name in described if samples[name].equals(samples[name].gather(ids))]
+    described = [name for name in described if name not in agreed]
     samples = _set_failed_aside(samples)
     negatives = wells.select(*CONTEXT, "_relative").filter(
         wells["is_reference"] & ~wells["_is_failed"]
@@ -90,7 +93,7 @@ def call_hits(
     )
     has_only_failed = (pl.col("n_replicates") == 0) & (pl.col("n_failed") > 0)
     hits = (
-        samples[condition][firsts]
+        samples[*condition, *agreed][firsts]
         .with_columns(score_name=_score_name(samples, negatives, firsts, rules))
         .hstack(pooled)
         .with_columns(
