@@ -86,7 +86,11 @@ def _patch(database: DuckDBPyConnection, table: str, of_screen: str, source: str
     n_before = len(database.sql(f"from {table} where {of_screen}"))
     if n_before < FEWEST_ROWS_PATCHED or (n_after := len(rows := database.sql(source))) < n_before:
         return False
-    columns = [identifier(name) for name in database.sql(f"from {table}").columns]
+    published = database.sql(f"from {table}")
+    if any(kind.id == "list" for kind in published.types):
+        # To update a list, DuckDB moves its row to the end.
+        return False
+    columns = [identifier(name) for name in published.columns]
     given = set(map(identifier, rows.columns))
 
     def paired(chosen: Sequence[str]) -> str:

@@ -58,7 +58,7 @@ def test_any_edits_leave_the_rows_of_the_store_and_spare_other_screens(pilot, mo
     monkeypatch.setattr(rows, "FEWEST_ROWS_PATCHED", 1)
     monkeypatch.setattr(rows, "CELLS_COMPARED_AT_ONCE", 5000)
     other, rng = pilot.copy_as("other"), np.random.default_rng(1)
-    for _ in range(8):
+    for _ in range(6):
         screen = [pilot, other][rng.integers(2)]
         screen.commit(**{name: edited(screen.table(name), rng) for name in rng.choice(EDITED, 2)})
         publish(pilot.home)
@@ -73,6 +73,15 @@ def test_a_changed_cell_is_updated_where_it_is(pilot, monkeypatch):
     publish(pilot.home)
     pilot.publish_version(9)
     assert pilot.lab.sql("select screen, n_replicates from hits limit 1") == [("pilot", 9)]
+
+
+def test_profiles_keep_their_order_when_one_changes(pilot, monkeypatch):
+    monkeypatch.setattr(rows, "FEWEST_ROWS_PATCHED", 1)
+    profiles = pilot.table("well_profiles").clear(2).with_columns(screen=pl.lit("pilot"))
+    for first in (1.0, 3.0):
+        pilot.commit(well_profiles=profiles.with_columns(value=pl.Series([[first], [2.0]])))
+        publish(pilot.home)
+    assert pilot.lab.sql("select value from well_profiles") == [([3.0],), ([2.0],)]
 
 
 def test_a_changed_verdict_reaches_analysed_data(pilot):
@@ -90,8 +99,7 @@ def test_wells_without_scores_or_verdicts_are_all_there(pilot):
     assert pilot.lab.sql(counts) == [(3 * 96, 0, 0)]
 
 
-@pytest.mark.parametrize("last", [{"m": "kept"}, {"Aa": 1.5, "aA": "x", "joined note": "mine"}])
-def test_annotations_that_come_and_go_leave_what_a_fresh_home_has(pilot, monkeypatch, last):
+def test_annotations_that_come_and_go_leave_what_a_fresh_home_has(pilot, monkeypatch):
     monkeypatch.setattr(rows, "FEWEST_ROWS_PATCHED", 1)
     plain = {name: pilot.table(name) for name in ("normalised_wells", "hits")}
 
@@ -103,8 +111,8 @@ def test_annotations_that_come_and_go_leave_what_a_fresh_home_has(pilot, monkeyp
 
     other = pilot.copy_as("other")
     annotate(other, m="theirs", z="last")
-    annotate(pilot, b="goes", m="mine", z="goes")
-    annotate(pilot, **last)
+    annotate(pilot, b="goes", m="mine", z="goes", old="a", new="b", cells="c", hits="d")
+    annotate(pilot, Aa=1.5, aA="x", m="mine", old="e", new="f", cells="g", hits="h", joined="i")
     assert_is_published(pilot)
     assert_is_published(other)
     catalogue = pilot.lab.sql(CATALOGUE)

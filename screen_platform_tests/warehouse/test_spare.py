@@ -3,6 +3,10 @@
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
+from functools import partialmethod
+from itertools import count
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -112,3 +116,40 @@ def test_no_spare_is_kept(pilot, copies, monkeypatch, why):
         monkeypatch.setattr(file_system, "LOCAL_FILE_SYSTEMS", set())
     pilot.publish_version(4)
     assert list(pilot.home.root.glob("*.duckdb")) == [pilot.home.warehouse]
+
+
+class Killed(BaseException):
+    pass
+
+
+def publish_until_killed(home, n_steps, monkeypatch):
+    """No file is renamed, linked or deleted after that many, not even to clean up."""
+    steps = count()
+
+    def step(path, act, *arguments, **options):
+        if act.__name__ == "unlink" and not path.exists():
+            return None
+        if next(steps) >= n_steps:
+            raise Killed
+        return act(path, *arguments, **options)
+
+    with monkeypatch.context() as patch, suppress(Killed):
+        for name in ("rename", "replace", "hardlink_to", "unlink"):
+            patch.setattr(Path, name, partialmethod(step, getattr(Path, name)))
+        publish(home)
+        return True
+    return False
+
+
+def test_a_kill_at_any_step_of_a_swap_loses_nothing(pilot, copies, monkeypatch):
+    pilot.publish_version(0)
+    pilot.publish_version(1)
+    for n_steps in count():
+        pilot.commit_version(version := n_steps + 2)
+        is_finished = publish_until_killed(pilot.home, n_steps, monkeypatch)
+        assert pilot.published_version() in (version - 1, version)
+        publish(pilot.home)
+        assert pilot.published_version() == version
+        if is_finished:
+            break
+    assert n_steps > 4

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -12,6 +14,7 @@ from screen_platform.commands.status import show_status
 from screen_platform.common.files import FileInUseError, discard, replacing
 from screen_platform.common.problems import InputError
 from screen_platform.warehouse.waiting import retry_waiting
+from screen_platform_tests.simulated import HITS
 
 
 @pytest.fixture
@@ -97,3 +100,28 @@ def test_a_file_that_cannot_wait_says_what_to_do_and_other_faults_are_not_mistak
     in_use[path] = errno.EIO
     with pytest.raises(OSError, match="Input/output"):
         write(path, "new")
+
+
+SHARE = """
+import errno, os, sys
+from screen_platform.commands.cli import main
+replace = os.replace
+def as_on_a_share(source, target):
+    if os.path.basename(target) in ("warehouse.duckdb", "pilot.xlsx"):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+    replace(source, target)
+os.replace = as_on_a_share
+main()
+"""
+
+
+def test_run_says_what_waits_and_the_next_puts_it_in_place_without_computing(lab, folder):
+    command = [sys.executable, "-c", SHARE, "run", folder.path, "--home", lab.home.root]
+    blocked = subprocess.run(command, capture_output=True, text=True, check=False)
+    said = " ".join(blocked.stdout.split())
+    assert (blocked.returncode, said.count("another program has this file open")) == (1, 2)
+    assert "pilot: published" not in said
+    freed = lab.command("run", folder.path)
+    assert (freed.returncode, lab.hits()) == (0, HITS)
+    assert "up to date" in freed.stdout
+    assert lab.home.deliverables("pilot")["workbook"].exists()
