@@ -101,6 +101,10 @@ def with_calls(curves: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .then(is_far | (is_large & (is_clear | (fit == "sigmoid"))))
         .otherwise(pl.col("is_doubtful").fill_null(False) | pl.col("is_active"))
     )
+    # A count whose parameter a person fixes has no peers to tell its noise, so it is still judged
+    # as a count.
+    is_active |= pl.col("is_fixed_count") & is_large & is_plain
+    is_doubtful |= pl.col("is_fixed_count") & is_far
     is_tested = fit != "none"
     curves = curves.with_columns(
         is_active=(is_active & is_tested).fill_null(False),

@@ -138,7 +138,11 @@ def describe_curves(
         .pipe(with_limits, limits)
     )
     is_limited = pl.any_horizontal(pl.col(LIMIT_COLUMNS).is_not_null())
-    curves = curves.with_columns(pl.col("is_free") | is_limited | (not rules.constraints))
+    is_fixed = pl.any_horizontal(pl.col("^fixed_.*$").is_not_null())
+    curves = curves.with_columns(
+        pl.col("is_free") | is_limited | (not rules.constraints),
+        is_fixed_count=is_fixed & ~pl.col("is_free"),
+    )
     ids = curves.select("curve_id", "row").explode("row").drop_nulls().sort("row")["curve_id"]
     wells = points.select(
         "point",

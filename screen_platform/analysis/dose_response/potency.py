@@ -230,7 +230,9 @@ def with_parameters(curves: pl.DataFrame) -> pl.DataFrame:
     ec90 = pl.col("ec50") * 9 ** (1 / pl.col("hill"))
     has_baseline = pl.col("has_baseline") | ~is_below
     return curves.with_columns(
-        pl.when(has_ec50).then(pl.col("ec50_low", "ec50_high", "log10_ec50_se")),
+        pl.when(has_ec50, pl.col("fixed_ec50").is_null()).then(
+            pl.col("ec50_low", "ec50_high", "log10_ec50_se")
+        ),
         pl.when(pl.col("hill").is_not_null()).then("hill_se"),
         pl.when(pl.col("y_inf").is_not_null(), ~is_biphasic).then("plateau_se"),
         pl.when(~is_flat, has_baseline).then("baseline_se"),

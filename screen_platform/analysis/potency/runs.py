@@ -84,11 +84,13 @@ def potency_runs(
 
 def for_single_runs(rulings: pl.DataFrame) -> pl.DataFrame:
     """A class that takes a curve's potency away holds in each of its runs. One that grants it an
-    effect does not make every run active, nor give every run two phases."""
+    effect does not make every run active, nor give every run two phases. A fixed EC50 would pass
+    for runs that agree perfectly."""
     stated = pl.col("stated_class")
     return rulings.with_columns(
         pl.when(stated.is_in([*WITHOUT_EFFECT, "single_point"])).then(stated),
         pl.when(second_phase=0).then("second_phase"),
+        fixed_ec50=pl.lit(None, pl.Float64),
     )
 
 

@@ -74,6 +74,19 @@ def test_a_bell_that_the_rules_missed_gets_the_potency_of_its_first_phase():
     assert bell["ec50"] == pytest.approx(0.01, rel=0.1)
 
 
+def test_a_noisy_count_stays_active_when_its_slope_is_fixed():
+    dose = pl.Series([8 / 3.16**n for n in range(8)])
+    level = 100 / (1 + (dose / 1.0) ** 3) + pl.Series([3, 5, 25, -20, 22, -18, 20, -15])
+    points = points_of(pl.DataFrame({"treatment": "A", "dose": dose, "viability_pct": level}))
+
+    [fixed] = (
+        response_fits(points).only(rulings_for(points, [("A", "fix", None, "hill=1")])).to_dicts()
+    )
+
+    assert fixed["ic50"] == pytest.approx(1.0, rel=1)
+    assert (fixed["hill"], fixed["direction"]) == (pytest.approx(1), "down")
+
+
 def test_every_curve_and_point_is_found_by_its_own_name():
     names = ["A; fit=gr", "fit=gr", "a", "A", "NA", "5;", " b\\", "dose=1", "µ=μ"]
     table = pl.DataFrame({"treatment": names}).join(

@@ -150,11 +150,16 @@ def test_a_rejected_curve_gives_no_potency_anywhere(tmp_path):
 
 def test_each_run_follows_the_decisions_on_its_points(tmp_path):
     folder = responses_screen(tmp_path)
-    write_decisions(folder, ("leave_out", "Drug 1", "dose=10; replicate=2"))
+    write_decisions(
+        folder,
+        ("leave_out", "Drug 1", "dose=10; replicate=2"),
+        ("fix", "Drug 1", None, "ec50=200 nM"),
+    )
 
     runs = analyse(folder)["potency_runs"].filter(treatment="Drug 1")
 
     assert runs["run", "dose_max"].rows() == [("1", 10.0), ("2", 3.33)]
+    assert runs["ec50"].to_list() == pytest.approx([IC50] * 2, rel=0.25)
 
 
 def test_an_approval_lapses_with_its_own_data_alone(tmp_path, screen):
@@ -307,7 +312,7 @@ def test_the_report_marks_decisions_and_gives_three_digits(browser, decided, tmp
     for shown in (cards.filter(has_text="Potent"), section.locator(".curve-table table")):
         for value in (potent["ic50_low"], potent["ic50_high"]):
             assert f"{value:.3g}" in shown.inner_text()
-    assert "e−" not in section.locator(".curve-table").inner_text()
+    assert "0.000508" in section.locator(".curve-table table").inner_text()
     cards.get_by_role("link", name="Potent").click()
     assert page.url.endswith("#treatment=Potent")
     page.close()

@@ -1,13 +1,14 @@
 // The section in which curves are reviewed: what the keys and the buttons do.
 
 import { element, find } from "../../../report/assets/dom.js";
-import { drawSection, section } from "../../../report/assets/sections.js";
+import { section } from "../../../report/assets/sections.js";
 import { contextName } from "../../../report/assets/text.js";
-import { ask, busyChecks, rememberReviewer, reviewer, view } from "../../assets/server.js";
+import { busyChecks, rememberReviewer, reviewer, view } from "../../assets/server.js";
 import { drawCanvas, focusPoint } from "./curve_canvas.js";
 import { CurveDraft } from "./curve_draft.js";
 import { doubtsOf, figureRows, historyOf, titleOf } from "./curve_figures.js";
 import { CurveQueue } from "./curve_queue.js";
+import { CurveSaves } from "./curve_saves.js";
 
 const FETCHED_AHEAD = 4;
 const TYPING_PAUSE_MS = 250;
@@ -34,9 +35,7 @@ const REVIEWS = { approve: "approved", reject: "rejected" };
 class CurveReview {
   /** Null while a curve is on its way, so that no key decides on one that nobody has seen. */
   draft = null;
-  #views = new Map();
-  #lastSave = Promise.resolve();
-  #nSaves = 0;
+  #saves = new CurveSaves();
   #nOpenings = 0;
 
   /** @param {HTMLElement} node */
@@ -70,7 +69,7 @@ class CurveReview {
   }
 
   get #isUnsaved() {
-    return this.#nSaves > 0 || this.draft?.decisions.length > 0;
+    return this.#saves.nUnderWay > 0 || this.draft?.decisions.length > 0;
   }
 
   #listen() {
@@ -147,8 +146,8 @@ class CurveReview {
 
   start() {
     return this.#telling(async () => {
-      await this.#lastSave;
-      this.#views.clear();
+      await this.#saves.settled;
+      this.#saves.fetchAhead([]);
       if (!(await this.queue.turn())) return;
       const waiting = this.queue.curves.findIndex((curve) => curve.needs_review);
       await this.#open(Math.max(waiting, 0));
@@ -175,15 +174,6 @@ class CurveReview {
     return this.#open(by > 0 || isPage ? 0 : this.queue.curves.length - 1);
   }
 
-  #fetched(name) {
-    if (!this.#views.has(name)) {
-      const fetching = ask(`${view.path}/curves/one?${new URLSearchParams({ curve: name })}`);
-      fetching.catch(() => this.#views.delete(name));
-      this.#views.set(name, fetching);
-    }
-    return this.#views.get(name);
-  }
-
   #open(at) {
     this.queue.select(at);
     return this.#openNamed(this.queue.current?.name);
@@ -198,15 +188,12 @@ class CurveReview {
     this.draft = null;
     this.queue.select(at);
     editor.setAttribute("aria-busy", "true");
-    const saved = name && (await this.#fetched(name));
+    const saved = name && (await this.#saves.fetched(name));
     if (opening !== this.#nOpenings) return;
     editor.hidden = !saved;
     find(this.node, ".none").hidden = !!saved;
     if (saved) this.#take(saved);
-    // Only those ahead are kept: one that is opened again is fetched again.
-    const ahead = curves.slice(at + 1, at + 1 + FETCHED_AHEAD).map((curve) => curve.name);
-    for (const kept of this.#views.keys()) if (!ahead.includes(kept) && !this.#nSaves) this.#views.delete(kept);
-    for (const next of ahead) this.#fetched(next);
+    this.#saves.fetchAhead(curves.slice(at + 1, at + 1 + FETCHED_AHEAD).map((curve) => curve.name));
   }
 
   #take(saved) {
@@ -293,34 +280,17 @@ class CurveReview {
     return verdict ? this.#step(1) : this.#openNamed(draft.saved.name);
   }
 
-  #save({ name, seal, fit, decisions }, said) {
-    const body = { ...said, curve: name, seal, seen: decisions.map(({ id }) => id) };
-    this.#nSaves += 1;
-    const onSaved = ({ ids, curve, tally }) => {
-      this.queue.update(name, curve.fit);
-      this.queue.count(tally);
-      document.dispatchEvent(new CustomEvent("decisions-saved", { detail: { ids, version: view.version } }));
-      return { curve, isStale: false };
-    };
-    const onRefused = ({ message, changes = [] }) => {
-      this.queue.update(name, fit);
-      this.#views.delete(name);
-      const why = changes.length ? "It has changed since you opened it:" : message;
-      this.#tell(`Nothing was saved for ${fit.treatment} (${contextName(fit)}). ${why}`, changes, name);
-      return { curve: null, isStale: changes.length > 0 };
-    };
-    const saving = this.#lastSave
-      .then(() => ask(`${view.path}/curves/decisions`, body))
-      .then(onSaved, onRefused)
-      .finally(() => {
-        this.#nSaves -= 1;
-      });
-    this.#lastSave = saving.then(() => {});
-    // Whoever turns back to it sees it with this decision.
-    const latest = saving.then(({ curve }) => curve ?? this.#fetched(name));
-    latest.catch(() => {});
-    this.#views.set(name, latest);
-    return saving;
+  async #save(saved, said) {
+    const { name, fit } = saved;
+    const { curve, tally, refusal } = await this.#saves.save(saved, said);
+    const isStale = refusal?.changes?.length > 0;
+    this.queue.update(name, (curve ?? saved).fit);
+    if (curve) this.queue.count(tally);
+    else {
+      const why = isStale ? "It has changed since you opened it:" : refusal.message;
+      this.#tell(`Nothing was saved for ${fit.treatment} (${contextName(fit)}). ${why}`, refusal.changes, name);
+    }
+    return { curve, isStale };
   }
 }
 
@@ -331,23 +301,15 @@ function usualReason(verdict, fit) {
   return `${REVIEWS[verdict] ?? "changed"} on review of the curve${doubts && ` (${doubts})`}`;
 }
 
-let review = null;
+const ADDRESS = "#review_curves";
 
 section("review_curves", (node) => {
-  review = new CurveReview(find(node, ".curve-review"));
+  const review = new CurveReview(find(node, ".curve-review"));
+  const takeKeyboard = () => location.hash === ADDRESS && review.focus();
+  addEventListener("hashchange", takeKeyboard);
   // Fitting a large screen takes a while, and must not hold up the other sections.
-  review.start();
+  review.start().then(() => document.activeElement === document.body && takeKeyboard());
 });
 
-/** A link to the section gives it the keyboard. */
-async function followLink() {
-  const node = document.getElementById("review_curves");
-  if (!node || !["#curves", "#review_curves"].includes(location.hash)) return;
-  // The section above it grows when it is drawn.
-  await Promise.all([node.previousElementSibling, node].map(drawSection));
-  node.scrollIntoView();
-  review.focus();
-}
-
-addEventListener("hashchange", followLink);
-setTimeout(followLink);
+if (location.hash === "#curves") history.replaceState(null, "", ADDRESS);
+addEventListener("hashchange", () => location.hash === "#curves" && location.replace(ADDRESS));
