@@ -47,6 +47,7 @@ def compound_support(
     hits = support_for_every_hit(compound_calls, supported, described_compounds)
     parents = hits["parent_smiles"].drop_nulls()
     cache = described_compounds["_cache"][0]
+    # Without RDKit there are no parents, and no patterns to read.
     alerts = by_structure(
         cache, "alerts", parents, lambda new: find_alerts(new, read_pains() if len(new) else ())
     )

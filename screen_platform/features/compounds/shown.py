@@ -1,13 +1,14 @@
 """Which structures a report, a workbook or an SD file shows. All come from the delivered tables,
 which have nothing of an excluded plate."""
 
-from functools import cache
+from collections.abc import Callable
 
 import polars as pl
 
 from screen_platform.analysis.compounds import drawings
 from screen_platform.analysis.compounds.toolkit import rdkit_version
 from screen_platform.report.delivery import Delivery
+from screen_platform.screen.structures.cache import by_structure
 
 MOST_SKETCHES = 4_000
 SMALL_LIBRARY = 1_000
@@ -61,12 +62,32 @@ def sketches(delivery: Delivery) -> pl.DataFrame:
     names = pl.concat(wanted).unique(maintain_order=True)
     rows = pl.DataFrame({"treatment": names, "parent": parents_of(delivery, names)}).drop_nulls()
     rows = rows.head(MOST_SKETCHES if rdkit_version() else 0)
-    drawn = pl.Series(list(map(cache(drawings.sketch), rows["parent"])), dtype=pl.String)
+    drawn = _drawn(delivery, "sketches", rows["parent"], drawings.sketch, pl.String)
     return rows.select("treatment", sketch=drawn).drop_nulls()
 
 
 def pictures(delivery: Delivery, names: pl.Series, size: tuple[int, int]) -> list[bytes | None]:
     if rdkit_version() is None:
         return []
-    draw = cache(lambda parent: parent and drawings.picture(parent, *size))
-    return list(map(draw, parents_of(delivery, names)))
+    kind, parents = f"pictures{size[0]}x{size[1]}", parents_of(delivery, names)
+    return _drawn(
+        delivery, kind, parents, lambda one: drawings.picture(one, *size), pl.Binary
+    ).to_list()
+
+
+def _drawn(
+    delivery: Delivery,
+    kind: str,
+    parents: pl.Series,
+    draw: Callable[[str], object],
+    dtype: type[pl.DataType],
+) -> pl.Series:
+    """Each is drawn once, and kept for later runs while it is in the screen."""
+
+    def anew(new: pl.Series) -> pl.DataFrame:
+        return pl.DataFrame({"parent": new, "drawn": pl.Series(list(map(draw, new)), dtype=dtype)})
+
+    library = delivery.rows("compound_structures")["parent_smiles"]
+    cache = delivery.cache if parents.count() else None
+    known = by_structure(cache, kind, parents.drop_nulls(), anew, keep=library)
+    return parents.to_frame("parent").join(known, "parent", "left", maintain_order="left")["drawn"]

@@ -13,16 +13,21 @@ from screen_platform.common.source_code import installed_code
 CODE = (
     "screen_platform/analysis/compounds/molecules.py",
     "screen_platform/analysis/compounds/alerts.py",
+    "screen_platform/analysis/compounds/drawings.py",
     "screen_platform/screen/structures/pains.py",
 )
 READING = ("screen_platform/screen/structures/sd_library.py",)
 
 
 def by_structure(
-    cache: str | None, kind: str, smiles: pl.Series, compute: Callable[[pl.Series], pl.DataFrame]
+    cache: str | Path | None,
+    kind: str,
+    smiles: pl.Series,
+    compute: Callable[[pl.Series], pl.DataFrame],
+    keep: pl.Series | None = None,
 ) -> pl.DataFrame:
     """`compute` gives a row for each SMILES, with that as its first column. It gets only those
-    that are new. Structures that have left the screen are forgotten when others come."""
+    that are new. When some are, all but `keep` are forgotten; by default that is `smiles`."""
     wanted = smiles.unique(maintain_order=True)
     if cache is None:
         return compute(wanted)
@@ -30,7 +35,7 @@ def by_structure(
     known = _load(path)
     if known is None:
         return _save(compute(wanted), path)
-    known = known.filter(known.to_series().is_in(wanted.implode()))
+    known = known.filter(known.to_series().is_in((wanted if keep is None else keep).implode()))
     new = wanted.filter(~wanted.is_in(known.to_series().implode()))
     return _save(pl.concat([known, compute(new)]), path) if len(new) else known
 
