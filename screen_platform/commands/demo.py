@@ -2,8 +2,10 @@
 
 import multiprocessing
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import zip_longest
 from pathlib import Path
@@ -22,26 +24,39 @@ WORKERS = 2
 def run_demo(home: Home) -> int:
     """Returns the exit code."""
     begin_runs(home)
-    context = multiprocessing.get_context("spawn")
-    workers = ProcessPoolExecutor(WORKERS, context, initializer=_start_worker)
-    for _ in range(WORKERS):
-        workers.submit(_import_dagster)
-    folders = list(write_demo_screens(home.screens))
-    # Neighbours share their kernels, which both workers would then compile.
-    middle = len(folders) // 2
-    apart = (folder for pair in zip_longest(folders[:middle], folders[middle:]) for folder in pair)
     codes = set()
-    try:
-        runs = [workers.submit(_run, folder, home) for folder in apart if folder]
-        for run in runs:
+    with _workers() as workers:
+        folders = list(write_demo_screens(home.screens))
+        console.print(f"Running {len(folders)} simulated screens.")
+        for run in [workers.submit(_run, folder, home) for folder in _interleaved(folders)]:
             code, summary = run.result()
             codes.add(code)
             sys.stdout.write(summary)
-    except BrokenProcessPool:
-        message = "a process of the demo was killed, as if out of memory. Run the demo again."
-        raise InputError(Problem(message)) from None
-    workers.shutdown()
     return end_runs(home, codes)
+
+
+def _interleaved(folders: list[Path]) -> list[Path]:
+    """Its two halves in turn. Neighbours share kernels, which both workers would compile."""
+    middle = len(folders) // 2
+    pairs = zip_longest(folders[:middle], folders[middle:])
+    return [folder for pair in pairs for folder in pair if folder]
+
+
+@contextmanager
+def _workers() -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(WORKERS, context, initializer=_start_worker) as workers:
+        try:
+            for _ in range(WORKERS):
+                workers.submit(_import_dagster)
+            yield workers
+        except BrokenProcessPool:
+            message = "a process of the demo was killed, as if out of memory. Run the demo again."
+            raise InputError(Problem(message)) from None
+        finally:
+            # They are idle, or the command has been stopped. Either way, waiting gains nothing.
+            for worker in multiprocessing.active_children():
+                worker.kill()
 
 
 def _start_worker() -> None:

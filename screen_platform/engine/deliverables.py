@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 
 WRITERS = {"report": write_report, "workbook": write_workbook}
 MOST_ROWS_AT_ONCE = 200_000
-"""With a longer table the files are written in turn, which takes less memory."""
+"""With a longer table the files are written in turn, which takes less memory, and the other
+core fills the warehouse."""
 
 
 def delivery_of(
@@ -50,7 +51,10 @@ def deliver(
     tables, names = delivery.tables, list(fingerprints)
     paths = transaction.store.home.deliverables(transaction.store.screen)
     with ThreadPoolExecutor() as threads:
-        each = map if max(map(len, tables.values())) > MOST_ROWS_AT_ONCE else threads.map
+        if is_long := max(map(len, tables.values())) > MOST_ROWS_AT_ONCE:
+            # Should this fail, the commit does it again, and says why.
+            threads.submit(transaction.write_ahead)
+        each = map if is_long else threads.map
         failures = list(each(lambda name: _write(name, delivery, paths[name]), names))
     for name, failure in zip(names, failures, strict=True):
         transaction.record(

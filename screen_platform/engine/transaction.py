@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 
 from screen_platform.engine.workspace import Outcome, Workspace
-from screen_platform.warehouse.publish import publish
+from screen_platform.warehouse.publish import prepare, publish
 from screen_platform.warehouse.store import ScreenState, ScreenStore
 
 
@@ -19,6 +19,8 @@ class Transaction(Workspace):
         self.store, self.state = store, state
         self.alerts: list[tuple[str, str, list[str]]] = []
         """What is new and needs a person: event, text and plates."""
+        self._written: dict[str, tuple[pl.DataFrame, str]] = {}
+        """Rows that are in the store but not committed, with their file."""
 
     def stored(self, name: str) -> pl.DataFrame:
         return self.store.table(self.state, name)
@@ -38,10 +40,22 @@ class Transaction(Workspace):
         """To the store alone."""
         names = list(self._changed)
         with ThreadPoolExecutor(2) as threads:
-            files = threads.map(self.store.write, names, map(self._tables.__getitem__, names))
-            self.state.files |= zip(names, files, strict=True)
+            self.state.files |= zip(names, threads.map(self._write, names), strict=True)
         self._changed.clear()
+        self._written.clear()
         self.store.commit(self.state)
+
+    def write_ahead(self) -> None:
+        """Does most of the work of `commit`, unseen. No table may change meanwhile."""
+        files = {name: self._write(name) for name in self._changed}
+        prepare(self.store.home, {self.screen: self.state.files | files})
+
+    def _write(self, name: str) -> str:
+        rows = self._tables[name]
+        if name not in self._written or self._written[name][0] is not rows:
+            # Of a clone, as Polars lets no thread read a frame that another is writing out.
+            self._written[name] = rows, self.store.write(name, rows.clone())
+        return self._written[name][1]
 
     def forget_tables(self) -> None:
         """Once saved. Any that is asked for is read from the store."""

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from dagster_webserver import app, cli
 from dagster_webserver.webserver import DagsterWebserver
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from screen_platform.review.addresses import Addresses, screen_path
+from screen_platform.review.guard import DagsterGuard, Gate
 from screen_platform.settings.home import home_settings
 from screen_platform.warehouse.home import Home
 
@@ -37,6 +39,10 @@ def to_review(request: Request) -> Response:
 
 
 class WebserverWithReports(DagsterWebserver):
+    def build_middleware(self) -> list[Middleware]:
+        gate = Gate(Home.at(), Addresses.as_told())
+        return [Middleware(DagsterGuard, gate), *super().build_middleware()]
+
     def build_static_routes(self) -> list[Route]:
         ours = [Route("/reports/{name}", send_report), Route("/review/{screen}", to_review)]
         return [*ours, *super().build_static_routes()]
