@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -48,6 +49,7 @@ def deliver(
     A full disk stops the run instead, and leaves all as it was.
     """
     delivery = delivery_of(transaction, settings, outdated_because)
+    delivery = replace(delivery, cache=transaction.store.cache)
     tables, names = delivery.tables, list(fingerprints)
     paths = transaction.store.home.deliverables(transaction.store.screen)
     with ThreadPoolExecutor() as threads:

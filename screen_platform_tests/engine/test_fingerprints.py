@@ -97,7 +97,7 @@ def fingerprints(screen):
 def test_a_library_counts_for_the_results_that_use_it(tmp_path, edit, monkeypatch):
     screen = load_screen(matrix_screen(tmp_path / "matrix"))
     before = fingerprints(screen)
-    monkeypatch.setitem(source_code.library_versions(), "pynndescent", "later")
+    monkeypatch.setitem(source_code.library_versions(), "fastcluster", "later")
     edit()
     changed = {name for name, now in fingerprints(screen).items() if now != before[name]}
     assert "embeddings" in changed

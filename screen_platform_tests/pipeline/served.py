@@ -16,7 +16,7 @@ from screen_platform_tests.simulated import PROGRAM
 PATIENCE_S = 240
 STOP_SENSOR = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
 SENSORS = """{ repositoriesOrError { ... on RepositoryConnection {
-    nodes { sensors { name sensorState { id } } } } } }"""
+    nodes { sensors { name sensorState { id status } } } } } }"""
 
 
 def wait_for(condition, *, ignoring=(), every_s=0.5):
@@ -37,10 +37,16 @@ def graphql(address, query, **variables):
 
 
 def stop_sensors(address, only=None):
-    (repository,) = graphql(address, SENSORS)["repositoriesOrError"]["nodes"]
-    for sensor in repository["sensors"]:
-        if only in (None, sensor["name"]):
-            graphql(address, STOP_SENSOR, id=sensor["sensorState"]["id"])
+    """Until it holds: the daemon writes back the state that it read for a tick, and so undoes a
+    stop that comes in between."""
+
+    def stop_running():
+        (repository,) = graphql(address, SENSORS)["repositoriesOrError"]["nodes"]
+        states = [s["sensorState"] for s in repository["sensors"] if only in (None, s["name"])]
+        running = [state["id"] for state in states if state["status"] == "RUNNING"]
+        return [graphql(address, STOP_SENSOR, id=each) for each in running]
+
+    wait_for(lambda: not stop_running(), every_s=1)
 
 
 def free_port():
