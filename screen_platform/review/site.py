@@ -36,7 +36,9 @@ class Site:
         """The screen that was used longest ago makes room."""
         store = self.store(name)
         with self._lock:
-            self._warm[name] = self._warm.pop(name, None) or WarmScreen(store, self.versions)
+            if name not in self._warm:
+                self._warm[name] = WarmScreen(store, self.versions)
+            self._warm.move_to_end(name)
             if len(self._warm) > MOST_WARM_SCREENS:
                 self._warm.popitem(last=False)
             return self._warm[name]

@@ -105,5 +105,7 @@ def _unmade(decision: dict[str, Any]) -> str:
 
 def in_words(decision: dict[str, Any]) -> str:
     """What was decided, without who, when and why."""
-    about = (name for name in COLUMNS if name not in ("action", "by", "date", "reason"))
+    # An approval's value is the seal of the curve's data.
+    unsaid = ("action", "by", "date", "reason", "value" if decision["action"] == "approve" else "")
+    about = (name for name in COLUMNS if name not in unsaid)
     return " ".join(str(decision[name]) for name in ("action", *about) if decision.get(name))

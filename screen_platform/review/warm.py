@@ -47,7 +47,7 @@ class Draft(Workspace):
         return Draft(self.screen, self.folder, self.state, self._tables)
 
 
-class Trial:
+class TrialAnalysis:
     """A loaded screen and its results, each computed when it is first asked for."""
 
     def __init__(self, screen: Screen, draft: Draft) -> None:
@@ -71,12 +71,12 @@ class Trial:
             rejected = self._evaluator.held_back
         return self.screen.plates | {plate: ("rejected", why) for plate, why in rejected.items()}
 
-    def then(self, screen: Screen) -> "Trial":
+    def then(self, screen: Screen) -> "TrialAnalysis":
         """Another input, which keeps every result of this one that it does not touch."""
         with self._lock:
-            return Trial(screen, self._draft.copy())
+            return TrialAnalysis(screen, self._draft.copy())
 
-    def with_settings(self, settings: Settings) -> "Trial":
+    def with_settings(self, settings: Settings) -> "TrialAnalysis":
         """Only for settings that do not bear on how the files are read."""
         return self.then(replace(self.screen, settings=settings))
 
@@ -85,7 +85,7 @@ class Trial:
 class Present:
     """The screen's files as they are now, whether or not a run has taken them in."""
 
-    trial: Trial
+    trial: TrialAnalysis
     version: str
     stamp: str
     options: LoadOptions
@@ -143,7 +143,7 @@ class WarmScreen:
         else:
             state = published.state if published else ScreenState(folder="")
             tables = published.tables if published else {}
-            trial = Trial(screen, Draft(screen.name, folder, state, tables))
+            trial = TrialAnalysis(screen, Draft(screen.name, folder, state, tables))
         decisions = screen.frames.get("decision_rows", as_frame([]))
         version = self.versions.remember(InputSnapshot(files, decisions))
         return Present(trial, version, stamp, options)
@@ -159,7 +159,7 @@ class WarmScreen:
         require_followed(screen)
         return screen
 
-    def preview(self, decisions: Sequence[Decision]) -> tuple[Present, Trial]:
+    def preview(self, decisions: Sequence[Decision]) -> tuple[Present, TrialAnalysis]:
         """The screen as it is, and as a run would publish it after these decisions."""
         self.require_unarchived()
         present = self.present()

@@ -164,4 +164,7 @@ def test_plates_wait_and_can_be_decided_before_the_first_run(lab):
         choice = {"plate": "P2", "action": "choose_read", "read": "raw/P2.csv"}
         save(server, waiting["version"], choice, {"plate": "P3", "action": "accept"})
         assert [p["plate"] for p in server.get("/screens/pilot/waiting").json["plates"]] == ["P4"]
-    assert len(rows(folder)) == 2
+        version = server.get("/screens/pilot/waiting").json["version"]
+        save(server, version, {"plate": "P4", "action": "exclude", "readout": "signal"})
+        assert server.get("/screens/pilot/waiting").json["plates"] == []
+    assert len(rows(folder)) == 3

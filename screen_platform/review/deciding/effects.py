@@ -7,7 +7,7 @@ import polars as pl
 
 from screen_platform.analysis.keys import CONDITION, CONTEXT, PLATE_GROUP
 from screen_platform.analysis.viability.changes import changed_hits
-from screen_platform.review.warm import Trial
+from screen_platform.review.warm import TrialAnalysis
 
 MOST_ROWS = 100
 """Of each list. The counts are of all."""
@@ -16,7 +16,9 @@ MOVED_FOLD = 1.05
 CURVE = [*CONTEXT, "treatment", "dose_unit"]
 
 
-def effects(before: Trial, after: Trial, decided: Collection[str | None]) -> dict[str, Any]:
+def effects(
+    before: TrialAnalysis, after: TrialAnalysis, decided: Collection[str | None]
+) -> dict[str, Any]:
     """`decided` are the plates that the decisions name. What a screen lacks is None."""
     plates = changed_plates(before["plate_qc"], after["plate_qc"], decided)
     curves = "dose_response_metrics"

@@ -16,7 +16,7 @@ from screen_platform.review.web import Body, Extension, Visit, get, post
 from screen_platform.screen.decisions.rows import COLUMNS, as_frame
 
 
-class Plates(Body):
+class AskedPlates(Body):
     plates: list[str]
 
 
@@ -32,7 +32,7 @@ def waiting(visit: Visit) -> dict[str, Any]:
     }
 
 
-def plates(visit: Visit, asked: Plates) -> dict[str, Any]:
+def plates(visit: Visit, asked: AskedPlates) -> dict[str, Any]:
     visit.screen.require_unarchived()
     trial = visit.screen.present().trial
     readouts = trial["plate_qc"]["readout"].unique(maintain_order=True).to_list()
@@ -47,13 +47,16 @@ def preview(visit: Visit, proposed: Proposed) -> dict[str, Any]:
 
 
 def decided(visit: Visit, asked: Paged) -> dict[str, Any]:
-    """The latest first. An archived screen's files may be gone, so its last run tells."""
+    """The latest first, but the many approvals of curves last. An archived screen's files may be
+    gone, so its last run tells."""
     warm = visit.screen
     if is_archived(warm.store) and (published := warm.published()):
         rows = published.tables["decisions"]
     else:
         rows = warm.present().trial.screen.frames.get("decision_rows", as_frame([]))
-    page = page_of(rows.filter(pl.col("action") != "revoke").reverse(), asked, ["id", *COLUMNS])
+    listed = rows.filter(pl.col("action") != "revoke").reverse()
+    listed = listed.sort(pl.col("action") == "approve", maintain_order=True)
+    page = page_of(listed, asked, ["id", *COLUMNS])
     revocations = {row["id"]: row for row in rows.filter(action="revoke").to_dicts()}
     return page | {
         "rows": [
@@ -67,7 +70,7 @@ EXTENSION = Extension(
     Path(__file__).parent / "assets",
     routes=[
         get("/screens/{screen}/waiting", waiting),
-        post("/screens/{screen}/plates", plates, Plates),
+        post("/screens/{screen}/plates", plates, AskedPlates),
         post("/screens/{screen}/preview", preview, Proposed),
         post("/screens/{screen}/decided", decided, Paged),
     ],

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from screen_platform.review.warm import Trial
+from screen_platform.review.warm import TrialAnalysis
 from screen_platform.screen.files.paths import natural_order
 
 READ_AGAIN, FAILED = "second read", "failed QC"
 WAITING = (READ_AGAIN, FAILED, "rejected", "waiting")
 """The standings that need a person, in the order in which they are listed."""
+HAS_NO_WELL = pl.sum_horizontal("n_negative", "n_positive", "n_sample") == 0
+AWAITS_DECISION = ~pl.col("is_used") & ~(HAS_NO_WELL & (pl.col("n_masked") > 0))
+"""Of a row of plate_qc. A readout that was excluded fails for want of wells, but is dealt with."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,13 @@ class PlateStanding:
     n_wells: int
 
 
-def waiting_plates(trial: Trial) -> list[PlateStanding]:
+def waiting_plates(trial: TrialAnalysis) -> list[PlateStanding]:
     held = [plate for plate, (status, _) in trial.plates.items() if status in WAITING]
     found = standings(trial, {*held, *_failures(trial)})
     return sorted(found, key=lambda plate: WAITING.index(plate.standing))
 
 
-def standings(trial: Trial, plates: Collection[str]) -> list[PlateStanding]:
+def standings(trial: TrialAnalysis, plates: Collection[str]) -> list[PlateStanding]:
     """Of those that the screen has, in its order."""
     failures, reads, sizes = _failures(trial), dict[str, list[str]](), dict[str, int]()
     if (readings := trial.screen.frames.get("readings")) is not None:
@@ -53,18 +56,18 @@ def standings(trial: Trial, plates: Collection[str]) -> list[PlateStanding]:
     return found
 
 
-def _with_chosen_read(trial: Trial) -> set[str]:
+def _with_chosen_read(trial: TrialAnalysis) -> set[str]:
     if (decisions := trial.screen.frames.get("decision_rows")) is None:
         return set()
     return set(decisions.filter(pl.col("revoked_by").is_null(), action="choose_read")["plate"])
 
 
-def _failures(trial: Trial) -> dict[str, str]:
+def _failures(trial: TrialAnalysis) -> dict[str, str]:
     """Why each plate failed, of those that nobody has accepted."""
     verdicts = trial["plate_qc"]
     why = pl.col("reasons")
     if verdicts["readout"].n_unique() > 1:
         why = pl.format("{}: {}", "readout", "reasons")
-    failed = verdicts.filter(~pl.col("is_used"), verdict="fail")
+    failed = verdicts.filter(AWAITS_DECISION)
     reasons = why.unique(maintain_order=True).head(3).str.join(" ")
     return dict(failed.group_by("plate").agg(reasons.alias("why")).rows())

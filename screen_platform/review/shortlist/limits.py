@@ -16,7 +16,7 @@ from screen_platform.common.problems import InputError, Problem
 from screen_platform.delivery.folders import new_folder
 from screen_platform.delivery.treatments import NAMES
 from screen_platform.features.viability.rules import rules_of
-from screen_platform.review.warm import Trial
+from screen_platform.review.warm import TrialAnalysis
 from screen_platform.review.web import Body
 from screen_platform.screen.files.inventory import Lineage
 from screen_platform.screen.overrides import validated
@@ -41,7 +41,7 @@ class LimitSet(Body):
     limits: dict[Limit, float]
 
 
-def limits_in_force(trial: Trial) -> list[LimitSet]:
+def limits_in_force(trial: TrialAnalysis) -> list[LimitSet]:
     """Only those that some readout is judged by."""
     settings = trial.screen.settings
     rules = rules_of(trial["readout_assays"], settings.hits, settings.readouts)
@@ -54,7 +54,7 @@ def limits_in_force(trial: Trial) -> list[LimitSet]:
     return [LimitSet(readout=readout, limits=limits) for readout, limits in sets.items()]
 
 
-def as_keys(trial: Trial, wanted: list[LimitSet]) -> dict[str, Any]:
+def as_keys(trial: TrialAnalysis, wanted: list[LimitSet]) -> dict[str, Any]:
     """What a second analysis has to state in its screen.yaml."""
     in_force = {one.readout: one.limits for one in limits_in_force(trial)}
     keys: dict[str, Any] = {}
