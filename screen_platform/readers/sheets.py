@@ -36,6 +36,7 @@ from screen_platform.readers.text_tables import GAP, cells_of, find_separator, u
 MAX_CELLS = 50_000_000
 TEXT_CELLS = "text cells"
 POINT_OR_THOUSANDS = re.compile(r"[<>≤≥=\s]*[+−-]?[1-9]\d{0,2}\.\d{3}(\s*[^\d\s.,]+)?\s*")
+BETWEEN_DECIMAL_COMMAS = re.compile(r"([\t;])(?:-?\d+,\d+\1+){3}")
 DECIMAL = re.compile(rf"{GAP} *-?(?:0([.,])\d+|\d[\d.,]*([.,])(?:\d\d?|\d{{4,}})) *(?={GAP})")
 
 
@@ -114,6 +115,9 @@ def _split(text: str, name: str) -> Sheet:
     if re.match(r"\s*<[?A-Za-z][^<]*>\s*<", text[:1000]):
         return Sheet(name, records := text.split("\n"), range(1, len(records) + 1))
     separator = find_separator(text)
+    # Where padding makes the rows ragged, their decimal commas are more regular than their tabs.
+    if separator == "," and (between := BETWEEN_DECIMAL_COMMAS.search(text, 0, 20_000)):
+        separator = between[1]
     if text.count(separator) + text.count("\n") > MAX_CELLS:
         raise InputError(Problem(f"the file holds more than {MAX_CELLS:,} cells. Split it.", name))
     lines: Sequence[int]

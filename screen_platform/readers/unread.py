@@ -21,7 +21,8 @@ PLACE = re.compile(r"A?[A-Za-z][ :]?\d{1,2}:?|[A-P]")
 WELL_OR_COLUMN = re.compile(r"[A-Z]{0,2}\d{1,2}|")
 BOOKKEEPING = re.compile(
     r"(?i)(.*[ _.])?(t|n|[tz]e?i?mes?(tamp)?s?|zeit|elapsed|temp\w*|cycles?|zyklus|rows?|col(umn)?|"
-    r"wells?|plate\w*|barcode|read(ing)?|repeat|field|wavel\w*|\w*index|id|no|upd)(?![a-z]).*|t[°�].*"
+    r"wells?|plate\w*|barcode|read(ing)?|repeat|field|wavel\w*|\w*index|id|no|upd)"
+    r"(?![^\W\d_]|[ _]?\d).*|t[°�].*"
 )
 """Headers of numbers that say where or when a value was read."""
 SPLIT = re.compile(rf"[(\[][^)\]{GAP}]*{GAP}|[^\d.{GAP}]\d[\d/]*{GAP}\d{{3}}")

@@ -63,6 +63,31 @@ def test_a_gen5_time_course_goes_on_after_a_day_or_a_blank_time(tmp_path, spelle
     assert_in_place(read(save(tmp_path / "a.txt", rows, "\t"))[1], run)
 
 
+def test_gen5_grids_of_reads_never_taken_are_no_second_time_0(tmp_path):
+    run = small_run([0, 30], channels=[450])
+    rows = [["Procedure Details"], ["Plate Type", "24 WELL PLATE"]]
+    for number, minute in enumerate([0, 30, None], 1):
+        rows += [
+            [],
+            [f"450 - Time {number} ({plate_readers.clock(minute or 0)})"],
+            ["", *run.numbers],
+        ]
+        grid = run.labelled("P1", 450, minute)[1:]
+        rows += [[cell or "?????" for cell in row] for row in grid]
+
+    assert_in_place(read(save(tmp_path / "a.txt", rows, "\t"))[1], run)
+
+
+def test_padded_rows_with_decimal_commas_keep_their_tabs(tmp_path):
+    run = small_run([None])
+    rows = [
+        [*(cell.replace(".", ",") for cell in row), *[""] * (number % 4)]
+        for number, row in enumerate(further_readers.multiskan(run))
+    ]
+
+    assert_in_place(read(save(tmp_path / "a.txt", rows, "\t"))[1], run)
+
+
 def test_magellan_with_its_times_above_is_not_its_map(tmp_path):
     run = small_run([0, 15, 30], channels=[450])
     names = [["", *run.numbers], ["A", *["DMSO"] * 6]]

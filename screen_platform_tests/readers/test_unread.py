@@ -33,7 +33,7 @@ def notes_of(tmp_path, rows, skipped=()):
     [
         (["Pos", "Glow"], [], [], []),
         (["Pos", "Glow", "Temp. [°C]"], [37.1], [["Gain", 80]], []),
-        (["Pos", "Glow", "Flash"], [12], [], ["not read: 11 numbers in lines 2-12"]),
+        (["Pos", "Glow", "Read 2"], [12], [], ["not read: 11 numbers in lines 2-12"]),
         (["Pos", "Glow"], [], [["B6", 5]], ["not read: 1 number in line 13"]),
         (["Pos", "Glow"], [], [[], *BLOCK], ["not read: 8 numbers in lines 14-15"]),
         (

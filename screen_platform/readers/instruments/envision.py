@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.grids import ROWS_FOR_COLUMNS, Grid, cut_short, find_grids
@@ -80,8 +80,10 @@ def _information_lines(rows: list[Row]) -> set[int]:
 
 def _information(rows: list[Row]) -> Information:
     """A header with one row under it, or a pair on each row."""
-    if len(rows) > 1 and "repeat" in (header := [cell.lower() for cell in rows[0].cells]):
-        pairs = list(zip(header, rows[1].cells, strict=False))
+    for above, row in pairwise(rows[:4]):
+        if "repeat" in (header := [cell.lower() for cell in above.cells]) and header[0] != "repeat":
+            pairs = list(zip(header, row.cells, strict=False))
+            break
     else:
         own = takewhile(lambda row: not first_cell(row.cells).endswith("information"), rows)
         pairs = [(row.cells[0].lower(), next(filter(None, row.cells[1:]), "")) for row in own]

@@ -118,7 +118,10 @@ def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
                 readout = re.split(r"(?i)[ -]*(?:\bTime\b|Read ?#|\(\d+:)", readout)[0] or "value"
             lines = [row.line for row in part.rows]
             if LAYOUT.isdisjoint({heading.lower(), label.lower()}):
-                yield grid_read(part, readout, time_h=hours(step[1] or step[2]) if step else None)
+                found = grid_read(part, readout, time_h=hours(step[1] or step[2]) if step else None)
+                # A run that was stopped early has grids without values, all at the time 0.
+                is_untaken = found.time_h == 0 and set(found.values) <= {"", "?????"}
+                yield Skipped("reads that were never taken", lines) if is_untaken else found
                 yield Skipped("", lines if any(map(is_reading, label.split(","))) else [])
             else:
                 yield Skipped("the layout", lines)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from screen_platform.common.problems import Problem
 from screen_platform.readers.grids import cut_short, find_grids
 from screen_platform.readers.instruments.interface import Format, Read
 from screen_platform.readers.instruments.series import as_read, part_of, rounds, time_course
@@ -33,6 +34,8 @@ UNREAD = "X"
 FEWEST_STEPS = 3
 """Of a time course. Two reads of a well are two reporters, such as firefly and Renilla."""
 
+Found = Iterator[Read | Skipped | Problem]
+
 
 def recognises(glimpse: str) -> bool:
     if "protocol:" in glimpse and "result:" in glimpse:
@@ -42,7 +45,7 @@ def recognises(glimpse: str) -> bool:
     return is_multi or (is_list and bool(re.search(r"[\n|][a-p]:\d\d?\|", glimpse)))
 
 
-def read(sheet: Sheet) -> Iterator[Read | Skipped]:
+def read(sheet: Sheet) -> Found:
     rows = without_margin(sheet.rows())
     for layout in (_list, _by_well, _grids):
         if found := list(layout(sheet, rows)):
@@ -50,7 +53,7 @@ def read(sheet: Sheet) -> Iterator[Read | Skipped]:
             return
 
 
-def _grids(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
+def _grids(sheet: Sheet, rows: list[Row]) -> Found:
     grids = find_grids(sheet, rows)
     seen: Counter[str] = Counter()
     name = "value"
@@ -77,7 +80,7 @@ def _mode(row: Row) -> str:
     return next((word for word in words if word.lower() in MODES), "")
 
 
-def _by_well(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
+def _by_well(sheet: Sheet, rows: list[Row]) -> Found:
     """Under a line such as `A:1, n, t(sec), value`, a line for each read of that well."""
     listed: dict[str, list[tuple[str, str, int, str]]] = defaultdict(list)
     well, value_at, time_at = "", None, None
@@ -98,7 +101,7 @@ def _by_well(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
         yield from _series(sheet, Read(name, wells, values, lines), times, "s")
 
 
-def _list(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
+def _list(sheet: Sheet, rows: list[Row]) -> Found:
     """A line for each well and read, with wells such as `A:1`."""
     for start, (_, header) in enumerate(rows[:60]):
         at, body = position_in(header, *WELLS), rows[start + 1 :]
@@ -125,12 +128,15 @@ def _list(sheet: Sheet, rows: list[Row]) -> Iterator[Read | Skipped]:
         yield from _series(sheet, listed, one.described.get("time", []), unit_of(clock))
 
 
-def _series(sheet: Sheet, read: Read, times: Sequence[str], unit: str) -> Iterator[Read]:
+def _series(sheet: Sheet, read: Read, times: Sequence[str], unit: str) -> Found:
     steps = rounds(read.wells)
     if len(steps) >= FEWEST_STEPS and times and all(times):
         yield from time_course(read, hours_in(times, unit, sheet, read.lines))
     else:
         yield from (as_read(part_of(read, at), number) for number, at in enumerate(steps, 1))
+        if len(steps) >= FEWEST_STEPS:
+            message = f"no times were found, so the {len(steps)} reads of a well are readouts."
+            yield Problem(message, sheet.file, read.lines[0], severity="warning")
 
 
 FORMAT = Format("GloMax", recognises, read, sheets_are_plates=False)
