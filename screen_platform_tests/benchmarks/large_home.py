@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-import duckdb
 import polars as pl
 
 from screen_platform.engine import RESULTS
@@ -14,13 +13,14 @@ from screen_platform.pipeline import partitions
 from screen_platform.pipeline.instance import instance_of
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.publish import publish
+from screen_platform.warehouse.sql import connect
 from screen_platform.warehouse.store import ScreenStore
 from screen_platform_tests.benchmarks import screens
 from screen_platform_tests.benchmarks.timing import cost_of, seconds_of, typical
 from screen_platform_tests.simulated import PROGRAM, Lab
 
 N_PLATES, N_NEW_PLATES, N_ANALYSED = 250, 50, 2
-SCREEN_MEGABYTES = 19
+SCREEN_MEGABYTES = 20
 TWO_SCREENS = "where screen = 's0' and other_screen = 's1'"
 
 
@@ -33,7 +33,7 @@ def filled_home(parent, megabytes):
         draft = scratch.run(SimpleNamespace(path=folder, name=folder.name), RESULTS)
         for n in range(first, max(megabytes // SCREEN_MEGABYTES, N_ANALYSED), N_ANALYSED):
             store, state = ScreenStore(lab.home, f"s{n}"), draft.state.model_copy(deep=True)
-            library = f"{n // N_ANALYSED}-" + pl.col("^treatment$")
+            library = f"{n // N_ANALYSED}-" + pl.col("^(treatment|gene)$")
             with store.locked():
                 for table in state.files:
                     rows = draft.table(table).with_columns(
@@ -72,7 +72,7 @@ def new_screens(home, parent):
 
 def marts(home):
     """Each query reads every column of every row."""
-    with duckdb.connect(home.warehouse, read_only=True) as database:
+    with connect(str(home.warehouse), read_only=True) as database:
 
         def seconds(source):
             query = f"select count(*), sum(hash(*columns(*))) from {source}"
