@@ -52,8 +52,20 @@ def check(
 
 
 @app.command()
-def demo(home: HomeOption = Path(DEFAULT)) -> None:
+def demo(
+    exports: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Only write a simulated screen's raw files, to try init."),
+    ] = None,
+    home: HomeOption = Path(DEFAULT),
+) -> None:
     """Simulate screens with planted effects in the home's screens folder, and run them."""
+    if exports:
+        from screen_platform.features.viability.demo_exports import simulate_exports
+
+        simulate_exports(exports)
+        typer.echo(f"Wrote simulated exports to {exports}. Its README.md says what was planted.")
+        return
     from screen_platform.commands.demo import run_demo
 
     raise typer.Exit(run_demo(Home.at(home)))

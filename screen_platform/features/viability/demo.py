@@ -1,5 +1,6 @@
 """A simulated siRNA screen: two cell lines, two replicates, two readouts and a few bad plates."""
 
+from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
@@ -31,14 +32,16 @@ FAULTS = {1: "edge effect", 6: "row stripe", 11: "failed positive control", 12: 
 BUBBLES = ["F10", "F11", "G10", "G11"]
 
 
-def simulate_sirna_library(folder: Path, *, n_layouts: int = 4, seed: int = 7) -> None:
-    """Writes a screen folder with four plates per layout."""
+def simulate_sirna_library(
+    folder: Path, *, n_layouts: int = 4, seed: int = 7, faults: Mapping[int, str] = FAULTS
+) -> None:
+    """Writes a screen folder with four plates per layout. `faults` counts plates from 0."""
     random = np.random.default_rng(seed)
     maps = _plate_maps(n_layouts)
     library = _library(maps, random)
     plates = pl.DataFrame(
         [
-            (f"SIM{number + 1:04}", f"L{layout + 1}", line, replicate, FAULTS.get(number))
+            (f"SIM{number + 1:04}", f"L{layout + 1}", line, replicate, faults.get(number))
             for number, (line, replicate, layout) in enumerate(
                 product(CELLS_SEEDED, (1, 2), range(n_layouts))
             )
