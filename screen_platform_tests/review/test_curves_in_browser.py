@@ -130,7 +130,7 @@ def test_a_verdict_on_a_curve_that_has_changed_is_refused_in_sight(folder, desk)
     expect(desk.part(".refusals")).to_contain_text("ann decided: leave out dose=10 (seen).")
     desk.page.get_by_role("button", name="Show it").click()
     desk.shows("Bell")
-    expect(desk.part(".point.left-out")).to_have_count(2)
+    expect(desk.part(".point.omitted")).to_have_count(2)
     desk.press("a")
     desk.has_counted("1 approved")
     assert pl.read_csv(folder / "decisions.csv")["action"].to_list() == ["leave_out", "approve"]

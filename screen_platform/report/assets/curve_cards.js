@@ -17,7 +17,7 @@ export const WELL_MARKS = {
   ">": { name: "bound", path: "m-3 2h6l-3 -5z", symbol: "triangle-up-open" },
   failed: { name: "failed", path: "m-2 -2l4 4m0 -4l-4 4", symbol: "x-thin-open" },
   aside: { name: "outlier aside", path: null, symbol: "circle-open" },
-  "left out": { name: "left-out", path: null, symbol: "circle-open-dot" },
+  "left out": { name: "omitted", path: null, symbol: "circle-open-dot" },
 };
 
 const REVIEWS = { approved: ["approved", "pass"], rejected: ["rejected", "fail"], lapsed: ["approval lapsed", "warn"] };

@@ -304,7 +304,7 @@ def test_the_report_marks_decisions_and_gives_three_digits(browser, decided, tmp
 
     assert "By decision: 1 curve rejected, 2 curves with points" in page.inner_text("#summary")
     cards = section.locator(".curve-card")
-    assert cards.nth(1).locator(".left-out").count() == 2
+    assert cards.nth(1).locator(".omitted").count() == 2
     assert "rejected: seen" in cards.filter(has_text="Drug 7").inner_text()
     section.get_by_label("Order").select_option("Most potent first")
     section.locator(".curve-table tbody tr", has_text="Potent").get_by_label("Details").click()

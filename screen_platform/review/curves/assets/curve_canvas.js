@@ -59,7 +59,7 @@ function pointMark({ point, x, y }, terms) {
   return svgElement(
     "g",
     {
-      class: `point ${point.state.replace(" ", "-")}`,
+      class: `point ${point.state.replace("left out", "omitted")}`,
       role: "checkbox",
       tabindex: "-1",
       "aria-checked": `${point.state === "fitted"}`,

@@ -42,7 +42,7 @@ function figures(view) {
     Baseline: number(fit.baseline),
     Plateau: number(fit[plateau]),
     "Hill slope": number(fit.hill),
-    "r²": number(fit.r2),
+    "Sigmoid’s r²": number(fit.r2),
     "Wells fitted": `${fit.n_wells - fit.n_set_aside}`,
     Class: fit.curve_class && inWords(fit.curve_class) + (fit.automatic_class ? " (decided)" : ""),
   });
