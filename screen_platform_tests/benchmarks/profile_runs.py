@@ -9,8 +9,6 @@ from screen_platform_tests.benchmarks import screens
 from screen_platform_tests.benchmarks.timing import cost_of
 from screen_platform_tests.simulated import PROGRAM, Lab
 
-LARGE_SCREEN = 600
-
 
 def by_run(folder):
     """In a home that has had a run of this kind, which also compiles what is not yet compiled."""
@@ -27,17 +25,9 @@ def in_python(folder, *tables):
 def morphology(parent, n_plates):
     Lab(parent / "home")
     by_run(screens.morphology(parent / "earlier", 3))
-    fewer = max(n_plates // 6, 1) * 3
-    small, cost = (
-        by_run(screens.morphology(parent / name, n))
-        for name, n in (("fewer", fewer), ("whole", n_plates))
-    )
+    cost = by_run(screens.morphology(parent / "whole", n_plates))
     print(f"Morphology, {n_plates} plates of 500 features, through `run`: {cost}")
     print("  targets: 60 plates in 11 s, and 600 under 4,000 MB")
-    if fewer < n_plates < LARGE_SCREEN:
-        each = (cost.megabytes - small.megabytes) / (n_plates - fewer)
-        at_most = cost.megabytes + each * (LARGE_SCREEN - n_plates)
-        print(f"  {fewer} plates: {small}. At {each:.1f} MB a plate, 600 take {at_most:,.0f} MB")
 
 
 def clustering(parent, n_samples):
