@@ -3,10 +3,16 @@
 They are given their arrays, as each way of making one takes a tenth of a second to compile.
 """
 
+from typing import Any
+
 from numba import njit
 
 # Sums may be reordered, so that they vectorise; NaN keeps its meaning.
-OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "no_cfunc_wrapper": True,
+}
 compiled = njit(cache=True, nogil=True, **OPTIONS)
-inner = njit(no_cpython_wrapper=True, **OPTIONS)
+inner = njit(**OPTIONS | {"no_cpython_wrapper": True})
 """For what only compiled code calls."""

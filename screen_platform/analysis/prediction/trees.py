@@ -91,7 +91,7 @@ def grow_tree(
     tree = DecisionTree(feature, limit, left, answer, gain)
     n_nodes = _grow(tree, data, bag, scratch, n_classes, mtry, largest_leaf, rng)
     # A slice alone would keep the unused nodes in memory.
-    return DecisionTree(*(column[:n_nodes].copy() for column in tree))
+    return DecisionTree._make(column[:n_nodes].copy() for column in tree)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
