@@ -13,6 +13,8 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract"},
     "no_cfunc_wrapper": True,
 }
+UNWRAPPED: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}
+
 compiled = njit(cache=True, nogil=True, **OPTIONS)
-inner = njit(**OPTIONS | {"no_cpython_wrapper": True})
+inner = njit(**UNWRAPPED)
 """For what only compiled code calls."""

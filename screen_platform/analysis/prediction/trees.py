@@ -193,7 +193,7 @@ def _order(samples: Indices, places: Indices, sample_at: Indices, bits: Bits, wo
 
 @inner
 def _answer(
-    tree: DecisionTree, sample: Floats, node: int, swapped: int, swapped_value: float
+    tree: DecisionTree, sample: Floats, node: np.intp, swapped: np.intp, swapped_value: float
 ) -> float:
     while tree.feature[node] >= 0:
         feature = tree.feature[node]
