@@ -55,7 +55,7 @@ def recognise_file(file: InputFile, settings: Settings) -> RecognisedFile:
         if not error.has("no_header"):
             raise
         with suppress(InputError):
-            if found := _with_wells_found(file, sheets[0]):
+            if (found := _with_wells_found(file, sheets[0])) and not _are_of_stocks(found):
                 file, tables = found, read_tables(found, settings, WELLS, _ignore, sheets)
                 shape = "long table" if found.source.header else "long table without a header"
                 return RecognisedFile(
@@ -97,6 +97,12 @@ def _with_wells_found(file: InputFile, sheet: Sheet) -> InputFile | None:
             update = {"header": has_header, "columns": {"well": [column]}}
             return replace(file, source=file.source.model_copy(update=update))
     return None
+
+
+def _are_of_stocks(file: InputFile) -> bool:
+    """Whether the wells that were found say where a library keeps its treatments."""
+    (header,) = file.source.columns["well"]
+    return bool(re.match("source|src|stock|mother", column_name(header)))
 
 
 def _plate_columns(table: Table) -> str | None:
