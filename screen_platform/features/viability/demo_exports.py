@@ -24,7 +24,7 @@ Exported with EnVision (simulated)
 README = """\
 # Simulated data
 
-These effects and faults were planted. An siRNA that is not listed changes growth by about 7% at random.
+These faults and effects were planted. Every siRNA also changes growth by about 7%, at random.
 
 | Where | Planted |
 |---|---|
