@@ -38,7 +38,7 @@ def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Runs each screen whose files have changed, once they have settled and look whole."""
     home, instance, wakes_by = Home.at(), context.instance, time.time() + LONGEST_SLEEP_S
     end_dead_runs(home, instance)
-    cursor, settings = json.loads(context.cursor or "{}"), home_settings(home.root)
+    cursor, settings = json.loads(context.cursor or "{}"), _settings_of(home)
     notices = Notices(context, home, cursor.get("notices", {}))
     behind, plates, requests = {}, {}, []
     for store in (stores := known_screens(home)):
@@ -73,6 +73,14 @@ def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     cursor = {"behind": behind, "partitioned": partitioned, "notices": notices.cursor}
     idle = None if requests else " ".join([f"Watching {counted(len(plates), 'screen')}.", *strays])
     return dg.SensorResult(run_requests=requests, skip_reason=idle, cursor=json.dumps(cursor))
+
+
+def _settings_of(home: Home) -> HomeSettings:
+    """A mistake in platform.yaml must not stop the watching. The run reports it."""
+    try:
+        return home_settings(home.root)
+    except InputError:
+        return HomeSettings()
 
 
 def _show_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult:
