@@ -17,6 +17,11 @@ def joined(*parts: pl.Expr, separator: str = "; ") -> pl.Expr:
     return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
 
 
+def in_counting_order(name: pl.Expr) -> pl.Expr:
+    """A key to sort by, in which 2 comes before 10."""
+    return name.str.replace_all(r"(\d+)", "000000000$1").str.replace_all(r"0*(\d{10})", "$1")
+
+
 def treatment_name() -> pl.Expr:
     """Such as `Nutlin 10 uM + Cisplatin 1 uM`."""
     drugs = (

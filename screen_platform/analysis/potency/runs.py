@@ -8,6 +8,7 @@ from screen_platform.analysis.dose_response.curves import CURVE, IS_SINGLE_AGENT
 from screen_platform.analysis.dose_response.overruling import REJECTED, WITHOUT_EFFECT
 from screen_platform.analysis.fitting.frames import first_reason
 from screen_platform.analysis.fitting.status import names_once
+from screen_platform.analysis.labels import in_counting_order
 from screen_platform.analysis.plates.soundness import FAILED_QC
 from screen_platform.analysis.potency.labels import (
     BATCH,
@@ -74,9 +75,8 @@ def potency_runs(
     runs = pl.concat([*parts, kinds.clear()], how="diagonal")
     if runs.is_empty():
         return None
-    in_counting_order = pl.col("run").str.replace_all(r"(\d+)", "000000000$1")
-    in_counting_order = in_counting_order.str.replace_all(r"0*(\d{10})", "$1")
-    runs = runs.sort(*CURVE, "date", in_counting_order, "run", nulls_last=True).with_columns(
+    by_name = in_counting_order(pl.col("run"))
+    runs = runs.sort(*CURVE, "date", by_name, "run", nulls_last=True).with_columns(
         run_number=pl.int_range(1, pl.len() + 1).over(CURVE), is_reference_compound=is_reference
     )
     return with_control_limits(runs)

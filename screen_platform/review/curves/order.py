@@ -12,6 +12,7 @@ from screen_platform.analysis.dose_response.decisions.rulings import as_rows
 from screen_platform.analysis.dose_response.doubts import DOUBTS
 from screen_platform.analysis.dose_response.overruling import REVIEWS
 from screen_platform.analysis.fitting.frames import key_columns
+from screen_platform.analysis.labels import in_counting_order
 from screen_platform.engine.curve_bench import CurveBench, Rows
 
 CURVES_PER_PAGE = 50
@@ -65,12 +66,10 @@ class CurveOrder:
         curves = curves.select(*CURVE, "is_endpoint", *LISTED).with_row_index("place")
         places = {key: place for place, key in enumerate(curves.select(CURVE).rows())}
         gravest = pl.col("doubts").str.extract(r"^(\w+)").cast(pl.Enum(list(DOUBTS)))
-        in_counting_order = pl.col("treatment").str.to_lowercase()
-        in_counting_order = in_counting_order.str.replace_all(r"(\d+)", "000000000$1")
         order = _overlaid(curves, places, decided).sort(
             pl.when("needs_review").then(gravest),
             ~pl.col("is_endpoint"),
-            in_counting_order.str.replace_all(r"0*(\d{10})", "$1"),
+            in_counting_order(pl.col("treatment").str.to_lowercase()),
             "place",
             nulls_last=True,
         )
