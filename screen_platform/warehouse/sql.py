@@ -1,6 +1,6 @@
 """DuckDB connections, and quoting."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -24,6 +24,10 @@ class Stream:
         self._frame = frame
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        if any(dtype.is_nested() for dtype in self._frame.dtypes):
+            # Polars would first copy the whole frame into one piece, and lists are large.
+            batches: Any = self._frame.lazy().collect_batches(chunk_size=2048)
+            return batches.__arrow_c_stream__()
         return self._frame.__arrow_c_stream__()
 
 
