@@ -32,8 +32,8 @@ def run(
 ) -> None:
     """Ingest, analyse, publish and report.
 
-    Exits with 0; with 1 if some input was rejected and the rest published; with 2 if nothing could
-    run.
+    Exits with 0; with 1 if it published but reports an error, such as a rejected plate; with 2 if
+    nothing could run.
     """
     from screen_platform.commands.run import run_screens
 
