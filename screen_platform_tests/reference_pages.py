@@ -8,8 +8,8 @@ from screen_platform.settings.home import HomeSettings
 from screen_platform.settings.schema import settings_schema
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import sql_types
+from screen_platform.warehouse.catalogue import create_tables, create_views
 from screen_platform.warehouse.models import load_models
-from screen_platform.warehouse.publish import create_tables, create_views
 from screen_platform.warehouse.sql import connect
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -77,8 +77,10 @@ def settings_page():
         parts += [f"### {name}", *group_text(name, properties, groups)]
     home = HomeSettings.model_json_schema()
     parts += ["## platform.yaml", "In the home. See [running a facility](running.md)."]
-    slurm = key_table(home["$defs"]["Slurm"]["properties"])
-    return [*parts, key_table(home["properties"]), "### Slurm", slurm]
+    parts.append(key_table(home["properties"]))
+    for name, group in home["$defs"].items():
+        parts += [f"### {name}", key_table(group["properties"])]
+    return parts
 
 
 def tables_page():

@@ -6,7 +6,7 @@ import pytest
 
 from screen_platform.common.features import feature_modules
 from screen_platform.settings.file import FILE_NAME, read_settings
-from screen_platform.warehouse.publish import create_tables, create_views
+from screen_platform.warehouse.catalogue import create_tables, create_views
 from screen_platform.warehouse.sql import connect
 from screen_platform_tests.reference_pages import DOCS
 

@@ -6,6 +6,7 @@ from screen_platform.commands.console import console, plain, print_problems
 from screen_platform.commands.lookup import find_screen
 from screen_platform.common.files import discard
 from screen_platform.common.problems import InputError, Problem
+from screen_platform.common.run_names import screen_key
 from screen_platform.settings.file import FILE_NAME
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.waiting import waiting_warehouse
@@ -38,6 +39,6 @@ def remove_screen(home: Home, screen: str, *, is_confirmed: bool) -> None:
     with instance_of(home) as instance:
         marks.forget_screen(instance, store.screen)
         partitions.register(instance, {store.screen: []})
-        instance.delete_dynamic_partition("screens", partitions.screen_key(store.screen))
+        instance.delete_dynamic_partition("screens", screen_key(store.screen))
     console.print(f"Removed {plain(store.screen)}. Its own folder is untouched.")
     print_problems(waiting_warehouse(home))

@@ -15,7 +15,7 @@ work of many screens over the ticks."""
 
 
 @dataclass(frozen=True)
-class Listing:
+class WatchedInput:
     stamp: str
     watched: dict[Path, str | None]
     """The files, and the folders in which a new one would appear, with their stamps."""
@@ -27,7 +27,7 @@ class Listing:
         )
 
 
-_listings: dict[Path, Listing] = {}
+_listings: dict[Path, WatchedInput] = {}
 
 
 def watched_stamp(folder: Path) -> str:
@@ -46,5 +46,7 @@ def watched_stamp(folder: Path) -> str:
     latest = max(map(changed_at, filter(None, watched.values())), default=began_at)
     has_data = any(file.kind in ("raw", *WITHOUT_PLATES) for file in files)
     if has_data and latest < began_at - CLOCK_TICK_S:
-        _listings[folder] = Listing(stamp, watched, time.monotonic() + random.uniform(*TRUSTED_S))
+        _listings[folder] = WatchedInput(
+            stamp, watched, time.monotonic() + random.uniform(*TRUSTED_S)
+        )
     return stamp

@@ -318,7 +318,8 @@ CURVE_DECISIONS = table(
         "readout": text("What was measured, such as cell_count."),
         "fit": text("The fit that it is about; null for every fit of the curve.", values=FITS),
         "outcome": text(
-            "standing; superseded by later ones; lapsed, for an approval; or not followed.",
+            "standing; superseded by later ones, or while its plate is not analysed; lapsed, for "
+            "an approval; or not followed.",
             required=True,
             values=OUTCOMES,
         ),

@@ -18,8 +18,6 @@ from screen_platform.common.files import (
 )
 from screen_platform.common.problems import InputError
 from screen_platform.common.stamps import file_stamp
-from screen_platform.warehouse.catalogue import create_tables as create_tables
-from screen_platform.warehouse.catalogue import create_views as create_views
 from screen_platform.warehouse.file_system import clone
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import (

@@ -88,17 +88,26 @@ def growth_fits(dose_points: pl.DataFrame, dose_response: DoseResponse) -> Fits 
 
 
 def rulings_under(
-    settings: DoseResponse, decisions: Iterable[Mapping[str, Any]], index: CurveIndex
+    settings: DoseResponse,
+    decisions: Iterable[Mapping[str, Any]],
+    index: CurveIndex,
+    absent: CurveIndex | None = None,
 ) -> Rulings:
-    return Rulings(decisions, index, settings.model_dump(exclude_defaults=True))
+    return Rulings(decisions, index, settings.model_dump(exclude_defaults=True), absent)
 
 
 @shared
 def curve_rulings(
-    curve_decision_rows: pl.DataFrame, dose_points: pl.DataFrame | None, dose_response: DoseResponse
+    curve_decision_rows: pl.DataFrame,
+    dose_points: pl.DataFrame | None,
+    untested_wells: pl.DataFrame | None,
+    dose_response: DoseResponse,
 ) -> Rulings:
-    index = CurveIndex(empty(schemas.DOSE_POINTS) if dose_points is None else dose_points)
-    return rulings_under(dose_response, curve_decision_rows.to_dicts(), index)
+    no_points, absent = empty(schemas.DOSE_POINTS), None
+    if untested_wells is not None:
+        absent = CurveIndex(pl.concat([no_points, untested_wells], how="diagonal_relaxed"))
+    index = CurveIndex(no_points if dose_points is None else dose_points)
+    return rulings_under(dose_response, curve_decision_rows.to_dicts(), index, absent)
 
 
 def rulings_on(fit: str, rulings: Rulings | None) -> pl.DataFrame:

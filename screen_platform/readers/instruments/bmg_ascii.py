@@ -28,7 +28,7 @@ UNREAD = "-"
 
 
 @dataclass
-class Block:
+class AsciiBlock:
     """The values under some markers. Those that it does not repeat hold on from above."""
 
     name: str = ""
@@ -124,9 +124,9 @@ def _filters(texts: list[str]) -> dict[str, str]:
     }
 
 
-def _blocks(sheet: Sheet, rows: list[Row]) -> tuple[list[Block], list[int]]:
+def _blocks(sheet: Sheet, rows: list[Row]) -> tuple[list[AsciiBlock], list[int]]:
     """The blocks, and the lines of their times and temperatures."""
-    blocks, markers = [Block()], []
+    blocks, markers = [AsciiBlock()], []
     pending, is_below = "", False
     for row in rows:
         match = MARKER.fullmatch(row.cells[0])
@@ -152,7 +152,9 @@ def _blocks(sheet: Sheet, rows: list[Row]) -> tuple[list[Block], list[int]]:
     return [block for block in blocks if block.rows], markers
 
 
-def _reads(sheet: Sheet, block: Block, names: dict[str, str], n_channels: int) -> Iterator[Read]:
+def _reads(
+    sheet: Sheet, block: AsciiBlock, names: dict[str, str], n_channels: int
+) -> Iterator[Read]:
     name = names.get(block.name or "1", f"Chromatic {block.name or 1}")
     name = name if block.name.isdigit() or not block.name else block.name
     time_h = block.times[0] if block.times else None

@@ -8,6 +8,7 @@ import polars as pl
 
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.common.stamps import file_stamp
+from screen_platform.review.deciding.plates import AWAITS_DECISION
 from screen_platform.review.facility.stored import Glance, glance_at, stacked, state_file
 from screen_platform.screen.provenance import digest
 from screen_platform.warehouse.home import Home
@@ -22,7 +23,7 @@ Kind = Literal["failed", "second_read", "held", "rejected", "refused", "curves"]
 
 
 @dataclass(frozen=True)
-class Task:
+class WaitingItem:
     kind: Kind
     count: int
     examples: list[dict[str, str | None]]
@@ -80,10 +81,10 @@ def _standing(glance: Glance) -> str:
     return "archived" if glance.state.is_archived else "up to date"
 
 
-def _tasks(glance: Glance) -> list[Task]:
+def _tasks(glance: Glance) -> list[WaitingItem]:
     statuses, errors = glance.tables["plate_status"], glance.tables["problems"]
     errors = errors.filter(severity="error")
-    failed = glance.tables["plate_qc"].filter(~pl.col("is_used"))
+    failed = glance.tables["plate_qc"].filter(AWAITS_DECISION)
     waiting = statuses.filter(status="waiting")
     is_reread = pl.col("plate").is_in(errors.filter(code="second_read")["plate"].implode())
     # What holds back a plate is listed with that plate.
@@ -99,10 +100,12 @@ def _tasks(glance: Glance) -> list[Task]:
         _plates("second_read", waiting.filter(is_reread), "reason"),
         _plates("held", waiting.filter(~is_reread), "reason"),
         _plates("rejected", statuses.filter(status="rejected"), "reason"),
-        Task("refused", len(refused), refused[:MOST_EXAMPLES]),
-        Task("curves", glance.n_doubtful_curves, []),
+        WaitingItem("refused", len(refused), refused[:MOST_EXAMPLES]),
+        WaitingItem("curves", glance.n_doubtful_curves, []),
     ]
 
 
-def _plates(kind: Kind, rows: pl.DataFrame, why: str) -> Task:
-    return Task(kind, rows.height, rows.head(MOST_EXAMPLES).select("plate", why=why).to_dicts())
+def _plates(kind: Kind, rows: pl.DataFrame, why: str) -> WaitingItem:
+    return WaitingItem(
+        kind, rows.height, rows.head(MOST_EXAMPLES).select("plate", why=why).to_dicts()
+    )

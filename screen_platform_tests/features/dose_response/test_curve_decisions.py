@@ -331,4 +331,21 @@ def test_a_client_learns_of_no_curve_on_an_excluded_plate(tmp_path):
 
     for name in ("decisions", "curve_decisions"):
         assert client.rows(name)["curve"].drop_nulls().str.contains("Fast").to_list() == [True]
-    assert [(error.file, error.line) for error in errors(analysis)] == [("decisions.csv", 2)]
+    assert errors(analysis) == []
+
+
+def test_excluding_a_plate_sets_its_curve_decisions_aside_but_hides_no_mistake(tmp_path):
+    simulate_drug_panel(folder := tmp_path / "panel")
+    wells = analyse(folder)["dose_points"].filter(plate="Slow-1", treatment="Weak")["well"]
+    weak = "Weak; cell_line=Slow"
+    decide(folder, "leave_out", weak, point=f"Slow-1 {wells[0]}")
+    decide(folder, "reject", "Weak; cell_line=Fast")
+    with (folder / "decisions.csv").open("a") as file:
+        file.write("Slow-1,,,exclude,,,ann,today,dropped,,\n")
+        file.write(f",,,leave_out,,,ann,today,typo,{weak},Slow-1 Z99\n")
+        file.write(f",,,classify,bel,,ann,today,typo,{weak},\n")
+    analysis = analyse(folder)
+
+    outcomes = analysis["curve_decisions"].sort("line")["outcome"].to_list()
+    assert outcomes == ["superseded", "standing", "not followed", "not followed"]
+    assert [error.line for error in errors(analysis)] == [5, 6]

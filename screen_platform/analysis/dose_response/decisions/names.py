@@ -35,6 +35,10 @@ class UnclearDecisionError(ValueError):
     """A decision cannot be followed. The message says why, and what to do."""
 
 
+class AmbiguousNameError(UnclearDecisionError):
+    """It fits several curves or points."""
+
+
 def terms_of(name: str, known: Collection[str], bare: str) -> dict[str, str]:
     """A semicolon that no known term follows is part of a value, and so is `\\;`."""
     terms, last = dict[str, str](), bare
@@ -123,11 +127,21 @@ class CurveIndex:
             keys = [key for key in keys if self._is_endpoint[self._places[key]]] or keys
         if len(keys) > 1:
             differing = [term for at, term in enumerate(CURVE) if len({k[at] for k in keys}) > 1]
-            raise UnclearDecisionError(
+            raise AmbiguousNameError(
                 f"{name} names {len(keys):,} curves. Add {' and '.join(differing)}, as in "
                 f'"{curve_name(keys[0], fit)}".'
             )
         return keys[0], fit
+
+    def has(self, curve: str, point: str | None) -> bool:
+        """Whether anything here goes by these names. Without a point, several curves may."""
+        try:
+            key, _ = self.find(curve)
+            if point:
+                named_points(point, self.points(key), key[CURVE.index("dose_unit")])
+        except UnclearDecisionError as error:
+            return isinstance(error, AmbiguousNameError) and not point
+        return True
 
     def _of(self, treatment: str) -> list[Key]:
         at = CURVE.index("treatment")
@@ -176,7 +190,7 @@ def named_points(name: str, points: Sequence[Point], unit: str | None) -> list[P
             )
         found = narrowed
     if len(found) > 1 and OF_ONE_POINT.intersection(terms):
-        raise UnclearDecisionError(
+        raise AmbiguousNameError(
             f"{name} names {len(found)} points. Name one: {_examples(found, points)}."
         )
     return found

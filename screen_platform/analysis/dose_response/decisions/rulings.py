@@ -11,6 +11,7 @@ from screen_platform.analysis.dose_response.curves import CURVE
 from screen_platform.analysis.dose_response.decisions.names import (
     GR,
     RESPONSE,
+    AmbiguousNameError,
     CurveIndex,
     Key,
     Point,
@@ -190,15 +191,17 @@ def as_rows(rulings: Iterable[Ruling]) -> pl.DataFrame:
 
 
 class Rulings:
-    """`decisions` are rows of the decisions table that stand, oldest first."""
+    """`decisions` are rows of the decisions table that stand, oldest first. `absent` has the wells
+    of plates that are not analysed: a decision on those is no mistake, and waits for them."""
 
     def __init__(
         self,
         decisions: Iterable[Mapping[str, Any]],
         index: CurveIndex,
         settings: Mapping[str, Any],
+        absent: CurveIndex | None = None,
     ) -> None:
-        self._index, self._settings = index, settings
+        self._index, self._settings, self._absent = index, settings, absent
         self._rulings: dict[tuple[Key, str], Ruling] = {}
         self._frames: dict[str, pl.DataFrame] = {}
         self.placed = [self._place(row) for row in decisions]
@@ -215,8 +218,13 @@ class Rulings:
             decision.key, decision.fit = self._index.find(row["curve"])
             self._follow(decision, decision.key)
         except UnclearDecisionError as error:
-            decision.mistake = str(error)
+            if isinstance(error, AmbiguousNameError) or not self._is_of_absent_wells(decision):
+                decision.mistake = str(error)
         return decision
+
+    def _is_of_absent_wells(self, decision: Placed) -> bool:
+        absent, curve, point = self._absent, decision.row["curve"], decision.row["point"]
+        return absent is not None and absent.has(curve, point) and not self._index.has(curve, point)
 
     def _follow(self, decision: Placed, key: Key) -> None:
         action, first = decision.row["action"], self.on(key, decision.fit or RESPONSE)
