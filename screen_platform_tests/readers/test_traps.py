@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from screen_platform import analyse
 from screen_platform.common.problems import InputError
 from screen_platform.common.wells import well_name
 from screen_platform_tests.public_data import public_data
@@ -184,3 +185,59 @@ def test_further_public_files_have_their_spot_values():
     for file, well, first, fewest in spots:
         series = files[file].filter(well=well).partition_by("readout")
         assert any(s["value"][0] == float(first) and len(s) >= int(fewest) for s in series), file
+
+
+def write_multiskan(path, grid):
+    return save(path, [["Results of Photometric"], ["Plate: P1 - Wavelength: 450"], *grid], "\t")
+
+
+@pytest.mark.parametrize(("n_rows", "width"), [(6, 10), (3, 12), (8, 6)])
+def test_part_of_a_multiskan_plate_is_refused(tmp_path, n_rows, width):
+    path = write_multiskan(tmp_path / "a.txt", [["0.51"] * width] * n_rows)
+
+    with pytest.raises(InputError, match="nothing says which wells were read"):
+        read(path)
+
+
+def test_part_of_a_multiskan_plate_is_read_as_its_refusal_says(tmp_path):
+    grid = [[f"{row}.{column:02}" for column in range(2, 12)] for row in range(2, 8)]
+    write_multiskan(tmp_path / "a.txt", grid)
+    (tmp_path / "screen.yaml").write_text(
+        "raw: {path: a.txt, format: {shape: grid, wells: B02:G11}}"
+    )
+
+    rows = analyse(tmp_path)["normalised_wells"]
+
+    values = dict(rows["well", "value"].rows())
+    assert (len(values), values["B02"], values["G11"]) == (60, 2.02, 7.11)
+
+
+def bare_envision(cells):
+    rows = list(plate_readers.envision(small_run([None], channels=[450]), has_labels=False))
+    return [*rows[:4], *[cells] * 8, *rows[8:]]
+
+
+@pytest.mark.parametrize("width", [6, 10, 11])
+def test_a_narrow_envision_grid_without_labels_is_refused(tmp_path, width):
+    with pytest.raises(InputError, match="nothing says which wells were read"):
+        read(save(tmp_path / "a.csv", bare_envision([*["15"] * width, ""])))
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 3), (1, 2), (1, 0)])
+def test_an_envision_grid_that_keeps_its_unread_columns_is_placed(tmp_path, before, after):
+    path = save(tmp_path / "a.csv", bare_envision([*[""] * before, *["15"] * 10, *[""] * after]))
+
+    wells = read(path)[1].drop_nulls("value")["well"]
+
+    assert (wells.min(), wells.max()) == (f"A{1 + before:02}", f"H{10 + before}")
+
+
+@pytest.mark.parametrize(
+    "header", [[], [["Software Version", "3.11"], ["Plate Number", "Plate 1"]]]
+)
+def test_a_gen5_layout_of_doses_is_no_reading(tmp_path, header):
+    layout = [["Layout"], [], ["", "", *range(1, 13)]]
+    layout += [["", row, *(2**n for n in range(12)), "Conc/Dil"] for row in "ABCDEFGH"]
+
+    with pytest.raises(InputError, match="Gen5's layout"):
+        read(save(tmp_path / "a.xlsx", [*header, [], *layout]))

@@ -33,7 +33,17 @@ from screen_platform.readers.sheets import Sheet
 from screen_platform.readers.text_tables import GAP
 from screen_platform.readers.unread import Skipped, Taken, account_for
 
-__all__ = ["Addition", "Export", "Format", "Read", "Skipped", "formats", "read_as", "read_export"]
+__all__ = [
+    "Addition",
+    "Export",
+    "Format",
+    "Read",
+    "Skipped",
+    "formats",
+    "read_as",
+    "read_export",
+    "refuse_layouts",
+]
 
 FIRST_ROWS, LAST_ROWS, MOST_CHARACTERS = 60, 30, 300
 
@@ -66,13 +76,24 @@ def formats() -> list[Format]:
 
 def read_export(sheet: Sheet) -> Export | None:
     """None for a sheet that no format knows, which may still be a plain table or grid."""
-    records = sheet.records
-    ends = records[:FIRST_ROWS] + records[max(FIRST_ROWS, len(records) - LAST_ROWS) :]
-    glimpse = "\n".join([record[:MOST_CHARACTERS] for record in ends]).replace(GAP, "|").lower()
+    glimpse = _glimpse(sheet)
     for candidate in formats():
         if candidate.recognises(glimpse) and (export := read_as(candidate, sheet)):
             return export
     return None
+
+
+def refuse_layouts(sheets: list[Sheet]) -> None:
+    """For a raw file in which no format found any readings."""
+    for sheet in sheets:
+        if gen5.recognises(_glimpse(sheet)):
+            gen5.refuse_layout(sheet)
+
+
+def _glimpse(sheet: Sheet) -> str:
+    records = sheet.records
+    ends = records[:FIRST_ROWS] + records[max(FIRST_ROWS, len(records) - LAST_ROWS) :]
+    return "\n".join([record[:MOST_CHARACTERS] for record in ends]).replace(GAP, "|").lower()
 
 
 def read_as(candidate: Format, sheet: Sheet) -> Export | None:

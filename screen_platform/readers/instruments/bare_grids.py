@@ -39,9 +39,13 @@ def whole_plate(sheet: Sheet, rows: Sequence[Row], readout: str) -> Read:
         return bare_read(rows, readout, width)
     if sheet.ends_at(rows[-1].line) and max(widths) in COLUMNS_FOR_ROWS.values():
         raise cut_short(sheet)
+    raise part_of_a_plate(sheet, rows[0].line, len(rows), max(widths))
+
+
+def part_of_a_plate(sheet: Sheet, line: int, n_rows: int, width: int) -> InputError:
     message = (
-        f"this grid has no labels, and its {counted(len(rows), 'line')} of "
-        f"{counted(max(widths), 'value')} are no whole plate. Export it with well numbers, "
-        "or give its wells under format: in screen.yaml."
+        f"this grid has no labels, and its {counted(n_rows, 'line')} of {counted(width, 'value')} "
+        "are no whole plate, so nothing says which wells were read. Export it whole or with well "
+        "numbers, or give its wells in screen.yaml, as in format: {shape: grid, wells: B02:G11}."
     )
-    raise InputError(Problem(message, sheet.file, rows[0].line))
+    return InputError(Problem(message, sheet.file, line))

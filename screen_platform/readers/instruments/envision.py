@@ -6,7 +6,11 @@ from itertools import pairwise, takewhile
 
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.grids import ROWS_FOR_COLUMNS, Grid, cut_short, find_grids
-from screen_platform.readers.instruments.bare_grids import COLUMNS_FOR_ROWS
+from screen_platform.readers.instruments.bare_grids import (
+    COLUMNS_FOR_ROWS,
+    filled_width,
+    part_of_a_plate,
+)
 from screen_platform.readers.instruments.interface import Format, Read
 from screen_platform.readers.instruments.shapes import cell_at, first_cell, grid_read
 from screen_platform.readers.numbers import is_mostly_numbers
@@ -116,9 +120,23 @@ def _bare_grids(
                     "Use the export as the reader wrote it, or export it with labels."
                 )
                 raise InputError(Problem(message, sheet.file, run[0].line))
+            _require_place(sheet, run, width)
             above, numbers = rows[max(filled[0] - 1, 0) : filled[0]], list(range(1, width + 1))
             yield Grid(run[0].line, 0, numbers, None, above, run, list(range(1, len(run) + 1)))
         run = []
+
+
+def _require_place(sheet: Sheet, run: list[Row], width: int) -> None:
+    """A grid that stops before the last column must show that unread wells keep their cells.
+
+    The reader closes each row with a separator. A spreadsheet fills every line to one length.
+    """
+    last = max(filled_width(row.cells[1:]) for row in run)
+    if last == width or not any(row.cells[1] for row in run):
+        return
+    is_padded = not sheet.separator or len({r.count(GAP) for r in sheet.records if r}) == 1
+    if is_padded or any(len(row.cells[1:]) != width + 1 for row in run):
+        raise part_of_a_plate(sheet, run[0].line, len(run), last)
 
 
 def _without_padding(run: list[Row], n_rows: int) -> list[Row]:

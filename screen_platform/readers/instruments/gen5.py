@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.grids import Grid, cut_short, find_grids
 from screen_platform.readers.instruments.gen5_tables import LAYOUT, Found, read_tables, title_in
 from screen_platform.readers.instruments.interface import Format, Read
@@ -39,7 +40,7 @@ def recognises(glimpse: str) -> bool:
         return True
     for heading, numbers, row in LABELLED_GRID.findall(glimpse) if "|1|2|" in glimpse else ():
         heading, label = heading.strip("|"), "|".join(row.split("|")[numbers.count("|") + 1 :])
-        if label and (heading in (label, "results") or label == "well id"):
+        if label and (heading in (label, "results") or label in ("well id", "conc/dil")):
             return True
     return False
 
@@ -72,6 +73,17 @@ def read(sheet: Sheet) -> Found:
                 also_called=tuple(names[1:]),
                 is_calculated=not is_imaged and not re.fullmatch(MEASURED, one.readout),
             )
+
+
+def refuse_layout(sheet: Sheet) -> None:
+    """For a sheet without reads, whose doses would otherwise pass for a plain grid of values."""
+    for grid in find_grids(sheet, sheet.rows(), is_stacked=True):
+        if not LAYOUT.isdisjoint(name.lower() for name in (grid.heading or "", *_by_label(grid))):
+            message = (
+                "this is Gen5's layout, and no results were found. Export the results too, or "
+                "name the sheet that has them under sheet: in screen.yaml."
+            )
+            raise InputError(Problem(message, sheet.file, grid.line))
 
 
 def _curve_fits(rows: list[Row]) -> list[int]:

@@ -30,6 +30,8 @@ VALUES = ("rlu", "rfu", "od", "abs", "absorbance", "value", "result")
 STEPS = ("step", "stepname", "step name", "stepindex", "step index", "readstep", "tag")
 MODES = ("luminescence", "fluorescence", "absorbance", "bret", "fret")
 TIME = re.compile(r"(?i)(t|time|timestamp|elapsed time) ?[(\[](ms|s|sec|min)[)\]]")
+DUAL_PROTOCOL = re.compile(r"(?i)protocol:(?!.*(nano|nluc)).*(dual.?(luc|glo)|\bDLR\b)")
+REPORTERS = {"Luminescence": "Firefly", "Luminescence (read 2)": "Renilla"}
 UNREAD = "X"
 FEWEST_STEPS = 3
 """Of a time course. Two reads of a well are two reporters, such as firefly and Renilla."""
@@ -49,8 +51,18 @@ def read(sheet: Sheet) -> Found:
     rows = without_margin(sheet.rows())
     for layout in (_list, _by_well, _grids):
         if found := list(layout(sheet, rows)):
-            yield from found
+            yield from _with_reporters(found, rows)
             return
+
+
+def _with_reporters(found: list[Read | Skipped | Problem], rows: list[Row]) -> Found:
+    """Promega's firefly and Renilla kits can be read in one order only: the second quenches the
+    first."""
+    is_dual = any(DUAL_PROTOCOL.match(cell) for row in rows[:6] for cell in row.cells)
+    readouts = {one.readout for one in found if isinstance(one, Read)}
+    names = REPORTERS if is_dual and readouts == REPORTERS.keys() else {}
+    for one in found:
+        yield replace(one, readout=names[one.readout]) if names and isinstance(one, Read) else one
 
 
 def _grids(sheet: Sheet, rows: list[Row]) -> Found:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from screen_platform.common.problems import InputError, Problem, counted
-from screen_platform.common.wells import MAX_COLUMNS, PLATE_SHAPES, ROW_NAMES
-from screen_platform.readers.grids import ROWS_FOR_COLUMNS, cut_short
-from screen_platform.readers.instruments.bare_grids import bare_read, filled_width
+from screen_platform.common.wells import PLATE_SHAPES
+from screen_platform.readers.grids import cut_short
+from screen_platform.readers.instruments.bare_grids import bare_read, filled_width, part_of_a_plate
 from screen_platform.readers.instruments.interface import Format, Read
 from screen_platform.readers.instruments.series import kept_apart
 from screen_platform.readers.numbers import is_reading
@@ -34,8 +34,7 @@ def read(sheet: Sheet) -> Iterator[Read | Problem]:
             shapes.append((len(rows), max(filled_width(row.cells) for row in rows)))
             _require_shape(sheet, rows, shapes)
             one = bare_read(rows, f"{step} {wavelength}".strip(), shapes[0][1])
-            is_short = len(shapes) == 1 and len(rows) < ROWS_FOR_COLUMNS.get(shapes[0][1], 0)
-            found.append((replace(one, plate=plate, lacks_last_rows=is_short), iteration))
+            found.append((replace(one, plate=plate), iteration))
         for text in () if is_values else (next(filter(None, row.cells)) for row in rows):
             if match := STEP.fullmatch(text):
                 step = match[1]
@@ -54,13 +53,6 @@ def read(sheet: Sheet) -> Iterator[Read | Problem]:
     if is_repeated:
         message = "the file gives no times, so each iteration is a readout of its own."
         yield Problem(message, sheet.file, severity="info")
-    if shapes[0] not in PLATE_SHAPES.values():
-        message = (
-            f"its grids are part of a plate and have no labels, so they are taken to be A01 to "
-            f"{found[0][0].wells[-1]}. If other wells were read, give them in screen.yaml, as in "
-            "format: {shape: grid, wells: B02:G11, readout: Wavelength}."
-        )
-        yield Problem(message, sheet.file, found[0][0].lines[0], severity="warning")
 
 
 def _is_values(row: Row) -> bool:
@@ -83,13 +75,15 @@ def _aligned(sheet: Sheet, rows: list[Row]) -> list[Row]:
 
 def _require_shape(sheet: Sheet, rows: list[Row], shapes: list[tuple[int, int]]) -> None:
     n_rows, width = shapes[-1]
-    if shapes[-1] == shapes[0] and n_rows <= len(ROW_NAMES) and width <= MAX_COLUMNS:
+    if shapes[-1] == shapes[0] and shapes[0] in PLATE_SHAPES.values():
         return
     if sheet.ends_at(rows[-1].line) and len(shapes) > 1:
         raise cut_short(sheet)
+    if len(shapes) == 1:
+        raise part_of_a_plate(sheet, rows[0].line, n_rows, width)
     message = (
         f"this grid has no labels, and its {counted(n_rows, 'line')} of {counted(width, 'value')} "
-        "are unlike the first grid, or fit no plate. Export the file again."
+        "are unlike the first grid. Export the file again."
     )
     raise InputError(Problem(message, sheet.file, rows[0].line))
 

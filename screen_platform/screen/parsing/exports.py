@@ -16,7 +16,7 @@ from screen_platform.common.problems import (
     listing,
 )
 from screen_platform.readers.blocks import Block
-from screen_platform.readers.instruments import Export, Read, read_export
+from screen_platform.readers.instruments import Export, Read, read_export, refuse_layouts
 from screen_platform.readers.instruments.workbooks import read_workbook
 from screen_platform.readers.numbers import is_reading
 from screen_platform.readers.sheets import Sheet, read_sheets
@@ -56,6 +56,8 @@ def find_exports(file: InputFile, report: Report) -> tuple[list[Export], list[Sh
         return [], sheets
     else:
         exports = read_workbook(sheets, read_export)
+        if not exports and file.kind == "raw":
+            refuse_layouts(sheets)
     for export in exports:
         for note in export.notes:
             report(note)
