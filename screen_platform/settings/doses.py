@@ -20,6 +20,8 @@ class Responses(Source):
     """Whether full viability is 100 or 1. `auto` is percent, but refuses apparent fractions."""
     baseline: float | None = None
     """The vehicle's level in the column `response`, where no row has the dose 0."""
+    replicate_columns: Annotated[list[str], OneOrMany] = []
+    """Names or globs of the columns that each hold one replicate, such as `viability*`."""
 
 
 def _as_pair(value: object) -> object:
@@ -102,6 +104,7 @@ class DoseKeys(Keys):
     """Hits of a time course use the read nearest this time.
 
     Without it they use the last read, or every read after time 0 where there are at most five.
+    In a table of responses, plates that were read once, within an eighth of it, count as read then.
     """
     dose_response: DoseResponse = DoseResponse()
     """How curves are fitted."""

@@ -46,6 +46,7 @@ def blocks(files, n):
 
 CYCLE, PROFILES = {"cell_cycle_fractions": None}, {"phenotype_distances": None}
 CURVES, GROWTH = {"dose_response_metrics": None}, {"gr_metrics": None}
+TOY: dict[str, int | None] = {"gr_metrics": 48}
 SHARED = {
     "kcviab": Right("plates/kcviab/*", 114, 1, rows={"hits": None}),
     "breeze": Right("plates/breeze/*", 16, 1, "dmso", "BzCl", 132, CURVES),
@@ -77,11 +78,9 @@ SHARED = {
     "hts007": Right("dose_response/hts007_wells*", 16, 1, treatments=27, rows=GROWTH),
     "hts007_72h": Right("dose_response/hts007_72h*", rows={"gr_metrics": 216}),
     "ccle": curves("dose_response/ccle*", 11670),
-    "toy_a": Right("dose_response/toy/caseA.tsv", rows=GROWTH),
-    "toy_b": Right(
-        "dose_response/toy/caseB_*_averaged* dose_response/toy/caseB_data*", rows=GROWTH
-    ),
-    "toy_c": Right("dose_response/toy/caseC.tsv", rows=GROWTH),
+    "toy_a": Right("dose_response/toy/caseA.tsv", rows=TOY),
+    "toy_b": Right("dose_response/toy/caseB_*_averaged* dose_response/toy/caseB_data*", rows=TOY),
+    "toy_c": Right("dose_response/toy/caseC.tsv", rows=TOY),
     "mathews2": blocks("synergy/mathews2.csv", 2),
     "oneil2": blocks("synergy/oneil2*", 2),
     "three_drugs": blocks("synergy/ncats*", None),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 
-from screen_platform import analyse
+from screen_platform import InputError, analyse
 from screen_platform.commands.init import init_screen
 from screen_platform_tests.readers.files import save
 from screen_platform_tests.simulated import CONTROLS, HITS, WELLS, plate_text
@@ -147,3 +147,91 @@ def test_a_lone_plate_takes_the_lone_map_unless_that_is_another_plate_s(tmp_path
     save(tmp_path / "exports/P1.csv", [["well", "signal"], *readings("P1")])
     save(tmp_path / "exports/map.csv", [["Plate", *MAP[0]], *([mapped_as, *r] for r in MAP[1:])])
     assert init_screen(tmp_path / "new", tmp_path / "exports") == code
+
+
+DOSES = [0.01, 0.03, 0.1, 0.3, 1, 3, 10]
+
+
+def left_at(dose):
+    return 1 / (1 + dose / 0.3)
+
+
+def test_a_column_for_each_replicate_of_fractions_is_read_as_rows(started):
+    header = ["drug", "dose", "viability1", "viability2", "viability3"]
+    rows = [["X", d, 1.01 * left_at(d), 0.99 * left_at(d), ""] for d in DOSES]
+
+    points = started({"a.csv": [header, *rows]})["dose_points"]
+
+    assert sorted(points["replicate"]) == ["1"] * 7 + ["2"] * 7
+    assert points.filter(dose=0.3)["relative_count"].sort().to_list() == pytest.approx(
+        [0.495, 0.505]
+    )
+
+
+@pytest.mark.parametrize(
+    "columns", [["viability_24", "viability_48"], ["viability1", "viability2"]]
+)
+def test_columns_of_times_or_of_two_drugs_are_no_replicates(started, columns):
+    header = ["drug1", "dose1", "drug2", "dose2", *columns]
+
+    with pytest.raises(InputError, match="no file here holds readings"):
+        started({"a.csv": [header, *(["X", d, "Y", d, 50, 60] for d in DOSES)]})
+
+
+def test_counts_get_the_controls_that_their_tags_name(started):
+    header = ["agent", "concentration", "cell_count", "ctrl_tag", "time0_tag"]
+    rows = [[drug, d, 200, tag, "t"] for drug, tag in ("Xa", "Yb") for d in DOSES]
+    controls = [*(["a", "t", n] for n in (9, 399, 401, 9000)), ["b", "t", 200]]
+
+    points = started(
+        {
+            "treated.csv": [header, *rows],
+            "controls.csv": [["ctrl_tag", "time0_tag", "cell_count"], *controls],
+            "start.csv": [["time0_tag", "cell_count"], ["t", 100]],
+        }
+    )["dose_points"]
+
+    # X doubles once where its control doubles twice.
+    assert dict(points["treatment", "gr"].rows()) == pytest.approx({"X": 2**0.5 - 1, "Y": 1})
+
+
+@pytest.mark.parametrize(
+    ("protocol", "readouts"),
+    [
+        ("Dual-Glo", {"ratio"}),
+        ("Nano-Glo Dual Luciferase", {"Luminescence", "Luminescence (read 2)"}),
+    ],
+)
+def test_only_a_firefly_and_renilla_protocol_names_the_two_reads(started, protocol, readouts):
+    rows = [[f"Protocol: {protocol}"], ["Result: 1"]]
+    for level in (6000, 2000):
+        rows += [[], ["Luminescence"], ["", "Reading:", "", "1", "", *range(1, 13)]]
+        rows += [["", "", "", "", row, *range(level, level + 12)] for row in "ABCDEFGH"]
+
+    wells = started({"P1.csv": rows, "map.csv": MAP})["normalised_wells"]
+
+    assert set(wells["readout"]) == readouts
+    assert wells.filter(well="A01")["value"].max() == (3 if "ratio" in readouts else 6000)
+
+
+def test_a_ratio_without_a_positive_control_is_no_viability(started):
+    rows = [[well, value, 1000] for well, value in readings("P1")]
+    layout = [row for row in MAP if row[1] != "Stauro"]
+    layout += [[well, f"drug {well}"] for well, name in MAP if name == "Stauro"]
+
+    analysis = started({"P1.csv": [["well", "firefly", "renilla"], *rows], "map.csv": layout})
+
+    assert analysis["readout_assays"]["assay", "has_bins"].rows() == [("measurement", False)]
+
+
+def test_a_control_construct_that_is_given_drugs_is_no_vehicle(started):
+    layout = [
+        [well, "control" if well[0] < "C" else "mutant", f"drug {int(well[1:]) % 3}"]
+        for well in WELLS
+    ]
+    files = {
+        "P1.csv": [["well", "signal"], *readings("P1")],
+        "map.csv": [["well", "construct", "drug"], *layout],
+    }
+
+    assert set(started(files)["normalised_wells"]["treatment"]) == {"drug 0", "drug 1", "drug 2"}

@@ -23,6 +23,11 @@ from screen_platform.commands.init.plates import (
     propose_shared_plate,
 )
 from screen_platform.commands.init.proposed_settings import SCHEMA_FILE, ProposedSettings
+from screen_platform.commands.init.responses import (
+    propose_endpoint,
+    propose_fractions,
+    propose_tagged_controls,
+)
 from screen_platform.commands.init.sources import (
     propose_cellhts2,
     propose_long_tables,
@@ -117,6 +122,8 @@ def _propose_files(proposed: ProposedSettings, files: list[InputFile]) -> list[S
         for file in (used := propose_matrix(proposed, others)):
             unknown.pop(file.name, None)
         found = [] if used else found
+    for file in propose_tagged_controls(proposed, found, [f for f in files if f.name in unknown]):
+        unknown.pop(file.name, None)
     proposed.questions += [f"Left out: {problem}" for problem in list(unknown.values())[:FEW]]
     if rest := list(unknown)[FEW:]:
         proposed.questions.append(f"Also left out, as they could not be read: {listing(rest)}.")
@@ -124,6 +131,7 @@ def _propose_files(proposed: ProposedSettings, files: list[InputFile]) -> list[S
     propose_plate_column(proposed, found)
     propose_columns(proposed, found)
     propose_plate_key(proposed, found)
+    propose_fractions(proposed, found)
     propose_sources(proposed, found)
     return found
 
@@ -143,6 +151,7 @@ def _complete(draft: _Draft, found: list[SortedFile], *, is_cellhts2: bool) -> S
         propose_imaging(proposed, found, wells)
     elif screen and (rows := screen.frames.get("response_rows")) is not None:
         _ask_for_unit(proposed, rows)
+        propose_endpoint(proposed, rows)
     _keep_apart(draft)
     return draft.load()
 

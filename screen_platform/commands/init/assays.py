@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from screen_platform.analysis.plates.assays import AUTO, VIABILITY
+from screen_platform.analysis.plates.assays import AUTO, MEASUREMENT, VIABILITY
 from screen_platform.api import Analysis
 from screen_platform.commands.init.proposed_settings import ProposedSettings
 from screen_platform.common.problems import InputError, listing
@@ -19,12 +19,19 @@ def propose_assays(proposed: ProposedSettings, analysis: Analysis) -> None:
         return
     if kinds.is_empty():
         return
+    has_window = bool(plates["positive_direction"].count())
+    is_ratio = any(readout.formula for readout in proposed.settings.readouts.values())
+    if is_ratio and not has_window and set(kinds["assay"]) == {VIABILITY}:
+        reason = "a ratio of two channels counts no cells, and no positive control gives it a range"
+        proposed.findings.append(f"Assay: {MEASUREMENT}, as {reason}.")
+        proposed.set("assay", MEASUREMENT, ABOUT, "Set auto once there is a positive control.")
+        return
     alike = kinds.group_by("assay", "reason", maintain_order=True).agg("readout")
     proposed.findings += [
         f"Assay of {listing(readouts, 3)}: {assay}, as {reason}."
         for assay, reason, readouts in alike.rows()
     ]
-    if not plates["positive_direction"].count():
+    if not has_window:
         proposed.suggest("assay", kinds["assay"][0], ABOUT, "Until it is set, the controls decide.")
     elif kinds["assay"].n_unique() == 1:
         proposed.set("assay", kinds["assay"][0], ABOUT)

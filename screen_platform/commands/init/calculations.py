@@ -19,6 +19,7 @@ CHANNELS = [
     (r"firefly|\bfluc", r"renilla|\brluc", ""),
 ]
 """Numerator, denominator and the usual factor: HTRF, BRET and dual luciferase."""
+TWO_REPORTERS = ["Luminescence", "Luminescence (read 2)"]
 
 
 def propose_calculations(proposed: ProposedSettings, readings: pl.DataFrame) -> None:
@@ -37,6 +38,13 @@ def propose_calculations(proposed: ProposedSettings, readings: pl.DataFrame) -> 
     elif len(names) == 2 and (formula := _ratio(names)):
         about = "These look like the two channels of one assay, so their ratio is analysed."
         proposed.set("readouts", {"ratio": {"formula": formula}}, about)
+    elif names == TWO_REPORTERS:
+        ratio = {"ratio": {"formula": f"[{names[0]}] / [{names[1]}]"}}
+        about = "In a dual-luciferase assay firefly is read first, and divided by Renilla."
+        proposed.suggest("readouts", ratio, about)
+        proposed.ask(
+            "Whether the two reads are two reporters. If so, set their ratio under readouts."
+        )
     elif len(names) > 1 and 0 < len(constant := _constant(readings)) < len(names):
         proposed.set("readouts", dict.fromkeys(constant, False), "These never change.")
     elif len(names) == 2:

@@ -27,8 +27,8 @@ OF_A_PLATE_LIST = {
 }
 OF_RESPONSES = {"cell_line": [*LIKELY_SPELLINGS["cell_line"], r"screen_name"]}
 NUMERIC = ("dose", "time_h")
-EXPERIMENTS = re.compile(r"block_?id|cent(er|re)")
-"""Published tables number what they keep apart."""
+EXPERIMENTS = re.compile(r"block_?id|cent(er|re)|perturbation|condition")
+"""What published tables keep apart, whether or not it changes the response."""
 
 
 def propose_columns(proposed: ProposedSettings, files: list[SortedFile]) -> None:
@@ -61,6 +61,7 @@ def propose_columns(proposed: ProposedSettings, files: list[SortedFile]) -> None
         for t in tables_of("responses")
         for name in t.own_columns
         if EXPERIMENTS.fullmatch(name)
+        and header_of(t, name) not in proposed.keys.get("columns", {}).values()
     }
     if names:
         proposed.split_by(list(names), f"Results are kept apart by {listing(list(names))}.")

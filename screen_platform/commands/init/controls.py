@@ -125,11 +125,20 @@ def propose_control_column(proposed: ProposedSettings, wells: pl.DataFrame) -> N
         if all(column_name(mark) in ROLES for mark in places[name].drop_nulls().unique()):
             proposed.set("columns", {"role": header}, f"{header} gives the roles.")
             return
+        if _is_another_factor(places, pl.col(name).is_in(list(marks)).fill_null(False)):
+            continue
         layout = marked.select("plate", "well", treatment=pl.col(name).replace(marks))
         proposed.tables[CONTROL_MAP] = layout
         about = f"{CONTROL_MAP} has the controls, as the column {header} marks them."
         proposed.set("plate_maps", [*proposed.keys.get("plate_maps", []), CONTROL_MAP], about)
         return
+
+
+def _is_another_factor(places: pl.DataFrame, is_marked: pl.Expr) -> bool:
+    """A control construct is given the same drugs as the others, and is then no vehicle."""
+    named = places.filter(~pl.col("treatment").str.contains(UNNAMED))
+    shared = named.filter((is_marked.any() & ~is_marked.all()).over("treatment"))
+    return shared["treatment"].n_unique() > 1
 
 
 def _roles_in(names: pl.Series) -> dict[str, str]:

@@ -26,8 +26,10 @@ from screen_platform.screen.files.sorting import recognise_file
 from screen_platform.screen.layout.plate_list import PlateList
 from screen_platform.screen.parsing.columns import RequiredColumns, Table, named_table, read_tables
 from screen_platform.screen.parsing.measurements import measurement_columns
+from screen_platform.screen.parsing.replicate_columns import a_row_per_replicate, numbered_headers
 from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.settings import Settings
+from screen_platform.settings.doses import Responses
 
 CELLS = "cells or profiles"
 RESPONSES = {
@@ -62,6 +64,11 @@ class SortedFile:
         source = self.file.source
         update = {key: getattr(source, key) | dict(values)}
         self.file = replace(self.file, source=source.model_copy(update=update))
+
+    def state_of_responses(self, **keys: Any) -> None:
+        self.file = replace(
+            self.file, source=Responses.model_construct(**dict(self.file.source) | keys)
+        )
 
 
 def header_of(table: Table, name: str) -> str:
@@ -162,9 +169,11 @@ def _sorted(file: InputFile, proposed: ProposedSettings) -> SortedFile:
 
 def _reconsider(found: SortedFile, proposed: ProposedSettings) -> bool:
     """For tables whose kind shows only under headers that are not ours. False for any other."""
-    table = found.tables[0]
-    names = table.columns.keys()
+    names = found.tables[0].columns.keys()
     has_wells = "well" in names or {"row", "column"} <= names
+    if not has_wells and "dose" in names:
+        _join_replicates(found, proposed)
+    table = found.tables[0]
     if not has_wells and (numbered := _numbered_wells(table)):
         name, size = numbered
         found.state("columns", {"well": [header_of(table, name)]})
@@ -191,6 +200,23 @@ def _reconsider(found: SortedFile, proposed: ProposedSettings) -> bool:
         return False
     found.file = replace(found.file, kind=kind)
     return True
+
+
+def _join_replicates(found: SortedFile, proposed: ProposedSettings) -> None:
+    """Two columns beside two drugs may be the drugs' own responses."""
+    table = found.tables[0]
+    if "replicate" in table.columns or _response(table):
+        return
+    for stem, headers in numbered_headers(table.block.headers).items():
+        may_be_drugs = f"dose_{len(headers)}" in table.columns and "rep" not in headers[0].lower()
+        if re.fullmatch("|".join(RESPONSES.values()), column_name(stem)) and not may_be_drugs:
+            found.state_of_responses(replicate_columns=headers)
+            block = a_row_per_replicate(table.block, headers)
+            found.tables[0] = named_table(block, found.file, Settings())
+            proposed.ask(
+                f"Whether {headers[0]}, {headers[1]} and so on are replicates, as assumed."
+            )
+            return
 
 
 def _numbered_wells(table: Table) -> tuple[str, int] | None:

@@ -135,7 +135,7 @@ def _places(proposed: ProposedSettings, paths: list[Path]) -> list[str]:
     places = []
     for folder in dict.fromkeys(path.parent for path in paths):
         own = {path.name for path in paths if path.parent == folder}
-        others = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - own
+        others = {path.name for path in folder.glob("[!.]*")} - own
         start = re.sub(r"[\d_ -]+$", "", os.path.commonprefix(list(own)))  # noqa: RUF071
         pattern = f"{start}*{Path(min(own)).suffix}"
         is_apart = not proposed.folder.is_relative_to(folder)

@@ -18,6 +18,7 @@ from screen_platform.readers.unlabelled_maps import read_unlabelled_maps
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.layout.spellings import is_same_value
 from screen_platform.screen.parsing.names import FIELD, FIELD_SPELLINGS, OUR_COLUMNS, OUR_NAME_FOR
+from screen_platform.screen.parsing.replicate_columns import a_row_per_replicate
 from screen_platform.screen.parsing.usual_names import (
     BARE_UNIT,
     Meaning,
@@ -106,6 +107,8 @@ def read_tables(
         if block and (file.source.header or is_header(block.headers)):
             # In other tables a row of totals has no well, and is reported for that.
             block = without_totals(block, report) if file.kind == "responses" else block
+            if patterns := getattr(file.source, "replicate_columns", None):
+                block = a_row_per_replicate(block, patterns)
             tables.append(named_table(block, file, settings))
         elif needs.allows_grids and (grids := read_grids(sheet)):
             tables += [_grid_table(file, grid) for grid in grids]
