@@ -1,11 +1,10 @@
-"""docs/recipes.md names only settings, tables, columns and demos that exist."""
+"""docs/recipes.md names only tables, columns and demos that exist. test_docs.py reads its YAML."""
 
 import re
 
 import pytest
 
 from screen_platform.common.features import feature_modules
-from screen_platform.settings.file import FILE_NAME, read_settings
 from screen_platform.warehouse.catalogue import create_tables, create_views
 from screen_platform.warehouse.sql import connect
 from screen_platform_tests.reference_pages import DOCS
@@ -16,12 +15,8 @@ COLUMNS_OF_A_TABLE = re.compile(r"`(\w+)`\s\((`[^)]+)\)")
 
 
 @pytest.mark.parametrize("title", RECIPES)
-def test_a_recipe_has_valid_settings_and_says_where_the_answer_is(title, tmp_path):
-    blocks = re.findall(r"```yaml\n(.*?)```", RECIPES[title], re.DOTALL)
-    assert blocks
-    for block in blocks:
-        (tmp_path / FILE_NAME).write_text(block)
-        assert read_settings(tmp_path).model_fields_set >= set(re.findall(r"(?m)^\w+", block))
+def test_a_recipe_has_settings_and_says_where_the_answer_is(title):
+    assert "```yaml" in RECIPES[title]
     answer = RECIPES[title].partition("**Answer:**")[2]
     assert COLUMNS_OF_A_TABLE.search(answer)
     assert "`" not in COLUMNS_OF_A_TABLE.sub("", answer)
