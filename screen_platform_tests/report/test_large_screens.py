@@ -104,7 +104,7 @@ def test_only_inactive_tests_are_left_out_and_the_page_says_which(page, delivery
     name = absent["treatment"][-1]
     part.get_by_label("Search").fill(name)
     assert note in part.locator("tr.nothing").text_content()
-    page.evaluate("name => { location.hash = `treatment=${name}` }", name)
+    page.evaluate("detail => dispatchEvent(new CustomEvent('dotclick', { detail }))", [name])
     subject = page.locator("#subject[data-state]")
     subject.wait_for()
     its = delivery.rows("normalised_wells").filter(treatment=name)

@@ -1,11 +1,11 @@
 // The page of one treatment or gene: all that the report's tables hold of it, and its wells.
 
-import { hasBlock, indices, load, loadRows, rowAt } from "./data.js";
+import { hasBlock, indices, load, loadRows } from "./data.js";
 import { element } from "./dom.js";
 import { addressed, addressOf, TREATMENT_COLUMNS } from "./links.js";
 import { contentsOf, withWells } from "./reads.js";
 import { COLUMNS, Table } from "./table.js";
-import { contextName, treatmentName } from "./text.js";
+import { contextName } from "./text.js";
 
 /**
  * @typedef {object} Subject
@@ -161,21 +161,32 @@ async function followAddress() {
   page.dataset.state = "drawn";
 }
 
-/** Opens the page of what a dot's label names: a treatment, with or without its dose, or else a gene. */
-async function followLabel(lines) {
+/** What a dot's label names: a treatment, with or without its dose, or else a gene. */
+async function namedBy(lines) {
+  const isWithDose = (line, name) => line.startsWith(name) && /^ (\d|\+ )/.test(line.slice(name.length));
   for (const kind of ["treatment", "gene"]) {
     for (const table of tablesWith(kind)) {
       const data = await load(table);
-      const isNamed = (i) =>
-        lines.some((line) => line.startsWith(data[kind][i])) &&
-        (lines.includes(data[kind][i]) || (kind === "treatment" && lines.includes(treatmentName(rowAt(data, i)))));
-      const found = indices(data).find(isNamed);
-      if (found !== undefined) {
-        location.hash = addressOf(kind, data[kind][found]);
-        return;
-      }
+      const hasMore = (i) => kind === "treatment" && (data.dose?.[i] != null || data.treatment_2?.[i] != null);
+      const isNamed = (name, i) =>
+        name != null && lines.some((line) => line === name || (hasMore(i) && isWithDose(line, name)));
+      // "Drug 2 10 uM" is Drug 2, and not Drug.
+      const [name] = data[kind].filter(isNamed).sort((a, b) => b.length - a.length);
+      if (name != null) return { kind, name };
     }
   }
+  // The tables of a very large screen lack some treatments, but its plates have them all.
+  for (const read of document.querySelector("#hits .left-out") ? await loadRows("reads") : []) {
+    const { treatment, drug = treatment } = await contentsOf(read);
+    const at = treatment.findIndex((label) => lines.includes(label));
+    if (at >= 0) return { kind: "treatment", name: drug[at] };
+  }
+  return null;
+}
+
+async function followLabel(lines) {
+  const named = await namedBy(lines);
+  if (named) location.hash = addressOf(named.kind, named.name);
 }
 
 export function startSubjectPages() {

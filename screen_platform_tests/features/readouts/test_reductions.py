@@ -149,6 +149,10 @@ def test_the_demo_finds_its_inhibitors_and_draws_every_trace(tmp_path, browser, 
         [window] = section.locator("[data-plot]").evaluate("node => node.layout.shapes")
         assert (window["x0"], window["x1"]) == (0, 160)
 
+        for key in ("ArrowDown", "ArrowLeft"):
+            section.get_by_role("application").press(key)
+        assert section.locator(".trace-reading strong").text_content() == "D04"
+
 
 def test_a_listed_trace_is_no_time_course_but_its_baseline_is_analysed(tmp_path):
     readouts = {

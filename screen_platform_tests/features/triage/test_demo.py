@@ -44,9 +44,10 @@ def test_the_potent_inhibitors_come_out_of_the_follow_up(cascade, browser, tmp_p
     assert advancing["ic50_um"].is_sorted()
 
     n_picked = truth.height + demo.N_ARTEFACTS
-    with opened(browser, delivery, tmp_path) as page:
+    with opened(browser, delivery, tmp_path, width=390) as page:
         funnel = drawn(page, "triage").locator(".funnel strong").all_inner_texts()
         assert list(map(int, funnel)) == [n_picked, *[truth.height] * 3, potent.height]
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
         section = drawn(page, "confirmation")
         assert f"{truth.height} of {n_picked} retested hits" in section.inner_text()
         assert sorted(traces(section, "series")[0]["x"]) == [0, 100, 100]

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from screen_platform.analysis.groups import looked_up
+from screen_platform.analysis.groups import group_ids, looked_up
 from screen_platform.analysis.keys import DRUG_SLOTS, READING
 from screen_platform.analysis.labels import joined, treatment_name
 from screen_platform.analysis.plates.assays import DIRECTIONS, VIABILITY
 from screen_platform.features.plates.delivered import delivered_wells
 from screen_platform.report.delivery import Delivery
 from screen_platform.report.listings import Abridgement, Listing
-from screen_platform.report.packing import as_shown, with_figures_as_shown
+from screen_platform.report.packing import as_shown
 from screen_platform.report.section import Content
 
 READ = ["plate", "readout", "cell_line", "time_h"]
@@ -70,26 +70,27 @@ def dot_plots(delivery: Delivery) -> Content | None:
     """Draws the heat maps' wells, and where those are too many for one figure, their ranges."""
     if not delivery.has("normalised_wells"):
         return None
-    sizes = delivery.rows("normalised_wells").group_by("readout", "cell_line").len()
+    sizes = _per_group(delivery.rows("normalised_wells"), ["readout", "cell_line"], pl.len())
     crowded = sizes.filter(pl.col("len") > MOST_DOTS).drop("len")
     if crowded.is_empty():
         return Content({"has_ranges": False})
-    figures = ["value", "fold", "effect_pct"]
-    ranges = (
-        delivered_wells(delivery)
-        .lazy()
-        .filter(~pl.col("is_masked"), pl.col("role") != "empty")
-        .group_by(*READ, "role")
-        .agg(
-            *(pl.min(name).alias(f"{name}_minimum") for name in figures),
-            *(pl.median(name).alias(f"{name}_median") for name in figures),
-            *(pl.max(name).alias(f"{name}_maximum") for name in figures),
-        )
-        .join(crowded.lazy(), on=crowded.columns, how="semi", nulls_equal=True)
-        .sort(*READ, "role")
-        .collect()
-    )
-    return Content({"has_ranges": True}, {"read_ranges": with_figures_as_shown(ranges)})
+    figures = pl.when(~pl.col("is_masked")).then(pl.col("value", "fold", "effect_pct"))
+    ranges = _per_group(
+        delivered_wells(delivery).with_columns(figures),
+        [*READ, "role"],
+        *(
+            end(name).alias(f"{name}_{word}")
+            for name in ("value", "fold", "effect_pct")
+            for word, end in {"minimum": pl.min, "median": pl.median, "maximum": pl.max}.items()
+        ),
+    ).join(crowded, on=crowded.columns, how="semi", nulls_equal=True, maintain_order="left")
+    return Content({"has_ranges": True}, {"read_ranges": ranges.filter(pl.col("role") != "empty")})
+
+
+def _per_group(wells: pl.DataFrame, keys: list[str], *figures: pl.Expr) -> pl.DataFrame:
+    """As `group_by`, which would first copy the keys of every well."""
+    groups = wells.group_by(group_ids(wells, keys), maintain_order=True).agg(figures)
+    return wells.select(keys)[groups["_id"]].hstack(groups.drop("_id"))
 
 
 def _reads(wells: pl.DataFrame) -> pl.DataFrame:
@@ -104,13 +105,14 @@ def _reads(wells: pl.DataFrame) -> pl.DataFrame:
     size = pl.col("rows").list.len()
     before = (size.cum_sum() - size).min().over(plate)
     return (
-        wells.select(*READ, "plate_size", "role")
-        .with_row_index("rows")
-        .group_by(*READ, "plate_size")
-        .agg(
-            "rows",
-            has_cells=(~role.is_in(["blank", "empty"])).any(),
-            is_empty=(role == "empty").all(),
+        _per_group(
+            wells.with_row_index("rows").with_columns(
+                has_cells=~role.is_in(["blank", "empty"]), is_empty=role == "empty"
+            ),
+            [*READ, "plate_size"],
+            pl.col("rows"),
+            pl.any("has_cells"),
+            pl.all("is_empty"),
         )
         .sort("readout", padded, "plate", "cell_line", "time_h")
         .with_columns(part=before // WELLS_PER_PART)
@@ -134,9 +136,7 @@ def _parts(
     remark = pl.when("is_masked").then("mask_reason").otherwise(pl.coalesce("flag", "note"))
     # Where a label holds more than a name, the bare names tie a well to its compound.
     slots = [name for name, *_ in DRUG_SLOTS if wells[name].count()]
-    has_labels = (
-        wells["dose"].count() or wells["dose_unit"].count() or slots[1:] or "treatment" not in slots
-    )
+    has_labels = wells["dose"].count() or slots != ["treatment"]
     contents = {
         "treatment": treatment_name() if has_labels else pl.col("treatment"),
         "gene": pl.col("gene"),
@@ -145,9 +145,7 @@ def _parts(
         **({"bound": pl.col("bound")} if wells["bound"].count() else {}),
     }
     columns = values | contents
-    needed = wells.select(
-        {name: None for one in columns.values() for name in one.meta.root_names()}.keys()
-    )
+    needed = wells.select({name for one in columns.values() for name in one.meta.root_names()})
     for (part,), its in reads.group_by("part", maintain_order=True):
         places = its.select("place", "rows").explode("rows")
         lists = (
@@ -165,6 +163,7 @@ def _colour_scales(wells: pl.DataFrame) -> pl.DataFrame:
 
     Only a viability assay ends at 0. `measure` is the normalised figure that suits the assay.
     """
+    wells = wells.with_columns(_is_sample=pl.col("role") == "sample")
     kind = pl.col("assay_kind").first()
     ends = [
         pl.when(kind.is_in(list(DIRECTIONS)), pl.col("effect_pct").count() > 0)
@@ -176,10 +175,10 @@ def _colour_scales(wells: pl.DataFrame) -> pl.DataFrame:
     ]
     for name in ("fold", "value"):
         usable = pl.when(pl.col("signal").is_not_null()).then(name)
-        of_samples = usable.filter(pl.col("role") == "sample").median()
+        of_samples = usable.filter("_is_sample").median()
         ends += [
             pl.coalesce(of_samples, usable.median()).alias(f"{name}_median"),
             pl.when(kind == VIABILITY).then(0).otherwise(usable.min()).alias(f"{name}_minimum"),
             usable.max().alias(f"{name}_maximum"),
         ]
-    return wells.lazy().group_by("readout", "cell_line", maintain_order=True).agg(ends).collect()
+    return _per_group(wells, ["readout", "cell_line"], *ends)

@@ -2,7 +2,7 @@ import { chooser } from "../../../report/assets/choosers.js";
 import { loadRows } from "../../../report/assets/data.js";
 import { element, find, svgElement } from "../../../report/assets/dom.js";
 import { axis, extent, level, plot, ROLE_COLOURS } from "../../../report/assets/plots.js";
-import { section } from "../../../report/assets/sections.js";
+import { opensPlates, section } from "../../../report/assets/sections.js";
 import { formatNumber } from "../../../report/assets/text.js";
 
 const INK = "#17313b";
@@ -42,7 +42,7 @@ function traceWall(wells, spans, times, show) {
   const tallest = extent(ranges.map(([low, high]) => high - low))[1] || 1;
   const inCell = (share) => MARGIN + (1 - 2 * MARGIN) * share;
   const across = (seconds) => inCell((seconds - first) / (last - first || 1));
-  const font = Math.min(0.6, Math.max(12, right - left + 1) / 50);
+  const font = Math.min(0.6, Math.max(12, right - left + 1) / 38);
   const label = (x, y, text) => svgElement("text", { x, y, "font-size": font }, text);
   const columns = [...new Set(wells.map((one) => one.col))];
   const rows = new Map(wells.map((one) => [one.row, one.well.slice(0, -2)]));
@@ -70,12 +70,25 @@ function traceWall(wells, spans, times, show) {
   const edge = 2 * font;
   return svgElement(
     "svg",
-    { viewBox: `${left - edge} ${top - edge} ${right - left + 1.05 + edge} ${height + 0.05 + edge}` },
+    {
+      viewBox: `${left - edge} ${top - edge} ${right - left + 1.05 + edge} ${height + 0.05 + edge}`,
+      role: "application",
+      "aria-label": "Wells. The arrow keys move from well to well.",
+      tabindex: 0,
+    },
     shading,
     [...rows].map(([row, name]) => label(left - font, row + 0.5, name)),
     columns.map((col) => label(col + 0.5, top - font, `${col}`)),
     cells,
   );
+}
+
+/** The next well in the direction of an arrow key; plates may have gaps. */
+function wellBeside(wells, from, key) {
+  const [along, across] = key === "ArrowUp" || key === "ArrowDown" ? ["row", "col"] : ["col", "row"];
+  const distance = (one) => (one[along] - from[along]) * (key === "ArrowUp" || key === "ArrowLeft" ? -1 : 1);
+  const ahead = wells.filter((one) => one[across] === from[across] && distance(one) > 0);
+  return ahead.sort((a, b) => distance(a) - distance(b))[0] ?? from;
 }
 
 /** The well of median value among these. */
@@ -147,7 +160,10 @@ section("traces", async (node) => {
     const times = extent(wells.flatMap(({ x }) => [x[0], x.at(-1)]));
     const spans = shadedSpans(method, times);
 
+    let shown = null;
+
     function show(one) {
+      shown = one;
       find(node, "[data-well].shown")?.classList.remove("shown");
       find(node, `[data-well="${one.well}"]`).classList.add("shown");
       const value = `${method.readout} ${one.reduced("bound") ?? "="} ${formatNumber(one.reduced("value"))}`;
@@ -155,9 +171,19 @@ section("traces", async (node) => {
       find(node, ".trace-reading").replaceChildren(element("strong", {}, one.well), ` ${facts.join(" · ")}`);
       return tracePlot(node, one, wells, method, spans);
     }
-    find(node, "[data-wall]").replaceChildren(traceWall(wells, spans, times, show));
+    const wall = traceWall(wells, spans, times, show);
+    wall.addEventListener("keydown", (event) => {
+      if (!event.key.startsWith("Arrow") || event.altKey) return;
+      event.preventDefault();
+      show(wellBeside(wells, shown, event.key));
+    });
+    find(node, "[data-wall]").replaceChildren(wall);
     find(node, "[data-about]").textContent = method.about;
     return show(typicalWell(wells.filter(({ role }) => role === "sample")) ?? wells[0]);
   }
+  opensPlates(node, (wanted) => {
+    plate.choose((name) => name === wanted);
+    return draw();
+  });
   await draw();
 });
