@@ -16,8 +16,8 @@ LABELS = {*CONDITION, "line", "replicate", "replicate_2", "cluster"}
 """Numbers that name a row. Null there means that they do not apply, not that they are undefined."""
 Pictures = Callable[[Delivery, pl.DataFrame, tuple[int, int]], Sequence[bytes | None]]
 """A PNG of this width and height for each row."""
-MOST_LISTED = 2_000_000
-"""Rows. Excel cannot open many more, so beyond this a listing is abridged, if it says how."""
+MOST_LISTED = 1_000_000
+"""Rows, about a sheet's worth. Beyond this a listing is abridged, if it says how."""
 
 
 class Abridgement(NamedTuple):

@@ -22,7 +22,10 @@ section("heat_maps", async (node) => {
   const besides = (read) => samePlate.get(keyOf(read, ["plate", "readout"]));
   const isShown = (read) => read.has_cells || !besides(read).some((other) => other.has_cells);
   const verdictsOf = (read) => verdicts.get(keyOf(read, READ)) ?? [];
-  const worstOf = (read) => ["fail", "warn", "pass"].find((v) => verdictsOf(read).some((r) => r.verdict === v));
+  const worstOf = (read) => {
+    const rows = verdictsOf(read);
+    return ["fail", "warn", "pass"].find((verdict) => rows.some((row) => row.verdict === verdict));
+  };
 
   const toolbar = node.querySelector(".toolbar");
   const byReadout = [...groupBy(reads.filter(isShown), ["readout"]).values()];
@@ -91,6 +94,7 @@ section("heat_maps", async (node) => {
       element("div", { class: "unpainted" }),
       element("span", {}, element("span", { class: "name" }, name), flag),
     );
+    button.hidden = buttons.size >= FEW_READS;
     buttons.set(read, button);
     unpainted.set(button, read);
     return button;
@@ -99,17 +103,25 @@ section("heat_maps", async (node) => {
   async function paint(button) {
     const read = unpainted.get(button);
     if (!unpainted.delete(button)) return;
+    button.hidden = false;
     button.firstChild.replaceWith(plateThumbnail(await plateOf(read, withValues)));
   }
 
   const paintAll = () => Promise.all([...unpainted.keys()].map(paint));
 
+  /** Laying out a thousand plates would take longer than all the rest, so the wall grows as it is scrolled. */
+  function lengthenTo(button) {
+    const all = [...buttons.values()];
+    for (const one of all.slice(0, all.indexOf(button) + FEW_READS)) one.hidden = false;
+  }
+
   /** Of many plates, only those in the wall's view are painted. */
   function paintInView() {
     if (buttons.size <= FEW_READS) return paintAll();
-    const { top, bottom } = walls.getBoundingClientRect();
+    const { top, bottom, height } = walls.getBoundingClientRect();
     const inView = [];
-    for (const button of unpainted.keys()) {
+    for (const button of height ? unpainted.keys() : []) {
+      if (button.hidden) lengthenTo(button);
       const box = button.getBoundingClientRect();
       if (box.top > bottom) break;
       if (box.bottom > top) inView.push(button);
@@ -135,7 +147,7 @@ section("heat_maps", async (node) => {
       return find(node, ".plate-detail").replaceChildren();
     }
     for (const group of groupBy(shown.sort(byLine), ["cell_line"]).values()) {
-      const wall = element("div", { class: shown.length > FEW_READS ? "wall long" : "wall" });
+      const wall = element("div", { class: "wall" });
       const count = element("small", {}, counted(groupBy(group, ["plate"]).size, "plate"));
       const title = element("h3", {}, contextName({ ...group[0], time_h: null }), " ", count);
       const nameOf = readNamer(group);
@@ -159,6 +171,7 @@ section("heat_maps", async (node) => {
       onlyVerdict.choose((verdict) => verdict == null);
       await drawWalls();
     }
+    lengthenTo(buttons.get(read));
     walls.scrollTop += buttons.get(read).getBoundingClientRect().top - walls.getBoundingClientRect().top - 80;
     await select(read);
   }

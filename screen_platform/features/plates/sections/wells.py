@@ -111,8 +111,8 @@ def _reads(wells: pl.DataFrame) -> pl.DataFrame:
             ),
             [*READ, "plate_size"],
             pl.col("rows"),
-            pl.any("has_cells"),
-            pl.all("is_empty"),
+            pl.col("has_cells").any(),
+            pl.col("is_empty").all(),
         )
         .sort("readout", padded, "plate", "cell_line", "time_h")
         .with_columns(part=before // WELLS_PER_PART)

@@ -173,7 +173,7 @@ section("traces", async (node) => {
     }
     const wall = traceWall(wells, spans, times, show);
     wall.addEventListener("keydown", (event) => {
-      if (!event.key.startsWith("Arrow") || event.altKey) return;
+      if (!(event instanceof KeyboardEvent) || !event.key.startsWith("Arrow") || event.altKey) return;
       event.preventDefault();
       show(wellBeside(wells, shown, event.key));
     });
