@@ -178,6 +178,30 @@ def test_columns_of_times_or_of_two_drugs_are_no_replicates(started, columns):
         started({"a.csv": [header, *(["X", d, "Y", d, 50, 60] for d in DOSES)]})
 
 
+def test_the_only_readings_beside_doses_are_the_response(started):
+    rows = [["X", dose, 700 * left_at(dose)] for dose in DOSES]
+
+    curves = started({"a.csv": [["Compound", "Conc", "pERK"], *rows]})["dose_response_metrics"]
+
+    assert curves["ec50"].to_list() == pytest.approx([0.3], rel=0.01)
+
+
+def test_of_several_readings_beside_doses_none_is_chosen(started):
+    rows = [["X", dose, 700 * left_at(dose), 5 + dose] for dose in DOSES]
+
+    with pytest.raises(InputError) as refusal:
+        started({"a.csv": [["Compound", "Conc", "pERK", "ERK"], *rows]})
+
+    assert "among ERK, pERK" in refusal.value.problems[1].message
+
+
+def test_earlier_results_are_no_plate_list(started):
+    results = [["plate", "estimate"], *(["P1", n / 7] for n in range(9))]
+    files = {"P1.csv": [["well", "signal"], *readings("P1")], "map.csv": MAP, "fits.csv": results}
+
+    assert hits_of(started(files)) == HITS
+
+
 def test_counts_get_the_controls_that_their_tags_name(started):
     header = ["agent", "concentration", "cell_count", "ctrl_tag", "time0_tag"]
     rows = [[drug, d, 200, tag, "t"] for drug, tag in ("Xa", "Yb") for d in DOSES]

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from screen_platform.analysis.plates.design import SERIES_DOSES
 from screen_platform.commands.init.proposed_settings import ProposedSettings
 from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem, listing
@@ -92,7 +93,9 @@ def sort_files(
     if indexes := [one.file.name for one in found if one.tables and _lists_images(one)]:
         proposed.questions.append(f"Left out, as they only list images: {listing(indexes)}.")
     order = {file.path: index for index, file in enumerate(files)}
-    found = [one for one in found if one.file.name not in indexes]
+    if others := [one.file.name for one in found if _repeats_plates(one)]:
+        proposed.ask(f"Left out, as they have many rows a plate but no wells: {listing(others)}.")
+    found = [one for one in found if one.file.name not in (*indexes, *others)]
     return sorted(found, key=lambda one: order[one.file.path]), unknown
 
 
@@ -147,6 +150,14 @@ def _lists_images(one: SortedFile) -> bool:
     return names_files and all(map(FOR_LOADING.match, headers)) and "treatment" not in table.columns
 
 
+def _repeats_plates(one: SortedFile) -> bool:
+    """A plate list has a row for each plate, or for each of its files."""
+    if one.kind != "plates" or not one.tables or "file" in (table := one.tables[0]).columns:
+        return False
+    names = [name for name in table.columns if re.search("plate|barcode", name)]
+    return len(set(table.block.records)) > 3 * max(len(table.cells(name)) for name in names)
+
+
 def _sorted(file: InputFile, proposed: ProposedSettings) -> SortedFile:
     try:
         known = recognise_file(file, Settings())
@@ -196,6 +207,10 @@ def _reconsider(found: SortedFile, proposed: ProposedSettings) -> bool:
     elif not has_wells and "file" in names and "plate" not in names:
         found.state("columns", {ours: [header_of(table, "file")] for ours in ("plate", "file")})
         kind = "plates"
+    elif not has_wells and (theirs := _only_response(found, proposed)):
+        found.state("columns", {"response": [theirs]})
+        found.state("constants", {"readout": theirs})
+        kind = "responses"
     else:
         return False
     found.file = replace(found.file, kind=kind)
@@ -217,6 +232,27 @@ def _join_replicates(found: SortedFile, proposed: ProposedSettings) -> None:
                 f"Whether {headers[0]}, {headers[1]} and so on are replicates, as assumed."
             )
             return
+
+
+def _only_response(found: SortedFile, proposed: ProposedSettings) -> str:
+    """The header of the one column of readings beside series of doses. Of several, none."""
+    table = found.tables[0]
+    if "dose" not in table.columns or table.columns.keys() & {"plate", "dose_2"}:
+        return ""
+    n_drugs = len(table.cells("treatment")) if "treatment" in table.columns else 1
+    if len(table.cells("dose")) < SERIES_DOSES or len(table.block.records) < SERIES_DOSES * n_drugs:
+        return ""
+    headers = sorted(header_of(table, name) for name in _varied(table))
+    if len(headers) == 1 and "treatment" in table.columns:
+        proposed.ask(f"Whether {headers[0]} is the response to the doses, as assumed.")
+        return headers[0]
+    if headers:
+        drug = "" if "treatment" in table.columns else ", and add a column compound"
+        proposed.ask(
+            f"Which column is the response to the doses, among {listing(headers)}. "
+            f"Call it response or viability{drug}, and run init again."
+        )
+    return ""
 
 
 def _numbered_wells(table: Table) -> tuple[str, int] | None:
