@@ -148,6 +148,7 @@ def test_a_table_that_opens_with_its_first_rows_counts_and_finds_them_all(page, 
 def test_a_plate_far_down_the_wall_is_painted_when_reached_and_has_its_own_values(page, delivery):
     part = drawn(page, "heat_maps")
     assert 0 < part.locator(".thumbnail canvas").count() < N_PLATES
+    assert page.locator("[id^=block-read_values]").count() == N_PLATES * 96 // 1000 + 1
     page.evaluate("location.hash = 'plate=P69'")
     part.locator(".thumbnail[title=P69][aria-pressed] canvas").wait_for()
     part.locator("[data-well=D05]").hover()

@@ -151,8 +151,8 @@ section("heat_maps", async (node) => {
       const count = element("small", {}, counted(groupBy(group, ["plate"]).size, "plate"));
       const title = element("h3", {}, contextName({ ...group[0], time_h: null }), " ", count);
       const nameOf = readNamer(group);
-      walls.append(element("div", { class: "wall-title" }, title, legend(group[0])), wall);
       for (const read of group.sort(byPlateAndTime)) wall.append(thumbnail(read, nameOf(read)));
+      walls.append(element("div", { class: "wall-title" }, title, legend(group[0])), wall);
     }
     const same = (read) => ["plate", "cell_line", "time_h"].every((key) => read[key] === selected?.[key]);
     const read = [...buttons.keys()].find(same) ?? buttons.keys().next().value;

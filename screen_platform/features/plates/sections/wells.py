@@ -103,7 +103,6 @@ def _reads(wells: pl.DataFrame) -> pl.DataFrame:
         pl.col("plate").str.replace_all(r"(\d+)", "00000000$1").str.replace_all(r"0*(\d{9})", "$1")
     )
     size = pl.col("rows").list.len()
-    before = (size.cum_sum() - size).min().over(plate)
     return (
         _per_group(
             wells.with_row_index("rows").with_columns(
@@ -115,7 +114,8 @@ def _reads(wells: pl.DataFrame) -> pl.DataFrame:
             pl.col("is_empty").all(),
         )
         .sort("readout", padded, "plate", "cell_line", "time_h")
-        .with_columns(part=before // WELLS_PER_PART)
+        .with_columns(part=(size.cum_sum() - size) // WELLS_PER_PART)
+        .with_columns(pl.col("part").min().over(plate))
         .with_columns(place=pl.int_range(pl.len()).over("part"))
     )
 
