@@ -3,7 +3,7 @@
 python -m screen_platform_tests.benchmarks.report_opening [PLATES]
 """
 
-import sys
+import argparse
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -78,7 +78,10 @@ def written(write, delivery, path):
     return f"{path.stat().st_size / 1e6:.1f} MB, written in {time.perf_counter() - start:.1f} s"
 
 
-def main(n_plates=PLATES):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plates", type=int, default=PLATES)
+    n_plates = parser.parse_args().plates
     with TemporaryDirectory() as parent:
         reports = {n: Path(parent, f"{n}.html") for n in (1, 2, n_plates)}
         for n, path in reports.items():
@@ -88,7 +91,3 @@ def main(n_plates=PLATES):
         print(f"Workbook: {written(write_workbook, delivery, Path(parent, 'large.xlsx'))}")
         del delivery
         compare(reports[n_plates], reports[1], reports[2])
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
