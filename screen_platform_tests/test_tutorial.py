@@ -26,7 +26,7 @@ def look_at_the_pages(home):
     with served_for_review(home) as server:
         assert [one["screen"] for one in server.get("/overview").json["screens"]] == ["pilot"]
         assert server.get("/screens/pilot").status == 200
-    strongest = f"{DOWN} and cell_line = 'HeLa' order by score limit 4"
+    strongest = f"{DOWN} order by score limit 4"
     assert {treatment for treatment, _ in rows(home.warehouse, strongest)} == BUBBLES
 
 
