@@ -57,7 +57,8 @@ def software() -> str:
 def software_stamp() -> list[str | None]:
     """Changes when a file of ours or a plug-in is edited, or a package is installed or removed."""
     ours = sorted(file for _, file in installed_files())
-    return [file_stamp(Path(path)) for path in (*ours, *plugin_files(), *site.getsitepackages())]
+    paths: list[str | Path] = [*ours, *plugin_files(), *site.getsitepackages()]
+    return [file_stamp(Path(path)) for path in paths]
 
 
 def code_behind(modules: Iterable[str], setting_keys: Collection[str]) -> str:
