@@ -10,6 +10,7 @@ from screen_platform.analysis.dose_response.controls import (
     with_dead_counts,
 )
 from screen_platform.analysis.dose_response.growth import with_growth_rates
+from screen_platform.analysis.dose_response.listed_times import with_shared_times
 from screen_platform.analysis.dose_response.scales import (
     RELATIVE,
     with_plate_responses,
@@ -74,7 +75,7 @@ def dose_points(
             dead_readouts = pair_dead_readout(wells["readout"].unique().to_list())
         parts.append(_from_wells(wells, drugs, dead_readouts, endpoint_h))
     if responses is not None and not responses.is_empty():
-        parts.append(_from_responses(responses, assays or {}))
+        parts.append(with_shared_times(_from_responses(responses, assays or {}), endpoint_h))
     if not any(map(len, parts)):
         return None
 
