@@ -35,14 +35,17 @@ def write_csv(rows: "pl.DataFrame", to: Path | IO[bytes]) -> None:
 
     items = pl.element().cast(pl.String).fill_null("")
     lists = [c.list.eval(items).list.join(";") for c in rows if c.dtype == pl.List]
-    guarded(rows.with_columns(lists)).write_csv(to, include_bom=needs_mark(to))
+    rows = guarded(rows.with_columns(lists))
+    if isinstance(to, Path):
+        rows.write_csv(to, include_bom=True)
+    else:
+        # Polars would report a pipe that `head` has closed as a failure of the disk.
+        to.write(rows.write_csv(include_bom=needs_mark(to)).encode())
 
 
-def needs_mark(to: Path | IO[Any]) -> bool:
+def needs_mark(to: IO[Any]) -> bool:
     """Excel reads a file as UTF-8 only after a byte order mark, which a program at the end of a
     pipe would take for text."""
-    if isinstance(to, Path):
-        return True
     with suppress(OSError):
         status = os.fstat(to.fileno())
         return stat.S_ISREG(status.st_mode) and status.st_size == 0

@@ -72,7 +72,7 @@ class PlateKeys(Keys):
     annotations: Sources = [Source(path="library.csv")]
     """Gene, target and so on, by treatment or by layout and well."""
     decisions: Sources = [Source(path="decisions.csv")]
-    """Masked wells, excluded plates and notes."""
+    """Decisions on wells, plates and curves."""
     columns: ColumnMapping = {}
     """Our name for a column, and the files' name or position. Several are joined."""
     constants: dict[OurColumn, str] = {}
