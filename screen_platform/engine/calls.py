@@ -1,7 +1,7 @@
 """Call a step with its inputs."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import polars as pl
@@ -58,9 +58,13 @@ class Calls:
                 self._shared[name] = self._call(STEPS[name])
             except Exception as error:
                 self._shared[name] = error
-        if isinstance(self._shared[name], Exception):
-            raise self._shared[name]
-        return self._shared[name]
+        if isinstance(value := self._shared[name], Exception):
+            raise value
+        return value.clone() if isinstance(value, pl.DataFrame) else value
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """Lets the other shared values go."""
+        self._shared = {name: value for name, value in self._shared.items() if name in names}
 
     def _call(self, step: Step) -> Any:
         if step.name not in self._present:

@@ -56,6 +56,11 @@ class Evaluator:
         """Behind each cause of a failure."""
         self._finished: set[str] = set()
         self._withdraw_absent()
+        self._steps = {
+            name: [step.name for step in self._fingerprints.steps_of(result)]
+            for name, result in RESULTS.items()
+            if self.wanted[name]
+        }
 
     @classmethod
     def in_memory(cls, screen: Screen, folder: Path) -> "Evaluator":
@@ -97,6 +102,18 @@ class Evaluator:
                 self._update_screen(RESULTS[name])
             if its_plates is None:
                 self._finished.add(name)
+                self._release_shared()
+
+    def _release_shared(self) -> None:
+        """A shared value goes once the last result that is made from it has been."""
+        needed = {
+            step
+            for name, steps in self._steps.items()
+            if name not in self._finished
+            for step in steps
+        }
+        for calls in self._calls.values():
+            calls.keep_only(needed)
 
     def _withdraw_absent(self) -> None:
         """Whichever result is asked for, what is gone, rejected or turned off loses its rows."""
@@ -115,7 +132,7 @@ class Evaluator:
             if name == ANALYSE_FOLDER:
                 return _analyse_folder
             rows = self.workspace.table(name) if name in RESULTS else self.screen.frames[name]
-            return rows.filter(is_seen) if plates and "plate" in rows.columns else rows
+            return rows.filter(is_seen) if plates and "plate" in rows.columns else rows.clone()
 
         if (key := (frozenset(plates), all_but)) not in self._calls:
             self._calls[key] = Calls(self.screen, given)

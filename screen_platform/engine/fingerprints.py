@@ -79,7 +79,9 @@ class Fingerprints:
         self._screen, self._is_stored = screen, is_stored
         self._applicable = GRAPH.applicable(screen.frames, screen.settings)
         self._of_frame = cache(
-            lambda name: (contents_by_plate if is_stored else _plates_only)(screen.frames[name])
+            lambda name: (contents_by_plate if is_stored else _plates_only)(
+                screen.frames[name].clone()
+            )
         )
         self._own = cache(self._code_and_settings)
 

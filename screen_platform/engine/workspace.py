@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from screen_platform.analysis.compact import compacted
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import empty
 from screen_platform.warehouse.store import Entry, ScreenState
@@ -39,14 +40,15 @@ class Workspace:
         return empty(TABLES[name])
 
     def table(self, name: str) -> pl.DataFrame:
+        """A clone, so that the one kept here stays `compacted`."""
         if name not in self._tables:
-            self._tables[name] = self.stored(name)
-        return self._tables[name]
+            self._tables[name] = compacted(self.stored(name))
+        return self._tables[name].clone()
 
     def put(self, name: str, rows: pl.DataFrame) -> None:
         """Rows equal to the stored ones are neither written nor published again."""
-        if not rows.equals(self.table(name)):
-            self._tables[name] = rows
+        if not rows.clone().equals(self.table(name)):
+            self._tables[name] = compacted(rows)
             self._changed.add(name)
 
     def has_changed(self, name: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from screen_platform.analysis.compact import compacted
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.screen.decisions.curves import standing_on_curves
 from screen_platform.screen.files.inventory import (
@@ -98,6 +99,7 @@ def _load(
         replace(problem, severity="info") if problem.plate in excluded else problem
         for problem in dict.fromkeys(findings.problems)
     ]
+    frames = {name: compacted(rows) for name, rows in frames.items()}
     return Screen(lineage.folder.name, settings, files, problems, plates, frames, lineage.original)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandera.polars as pa
 import polars as pl
 
+from screen_platform.analysis.compact import compacted
 from screen_platform.analysis.plates import findings
 
-MANY_ROWS = 10_000
 _EMPTY: dict[str | None, pl.DataFrame] = {}
 Columns = dict[str, pa.Column]
 SQL_TYPES = {
@@ -101,13 +101,11 @@ def sql_types(schema: pa.DataFrameSchema) -> dict[str, str]:
 
 def conform(frame: pl.DataFrame, schema: pa.DataFrameSchema, screen: str) -> pl.DataFrame:
     """The schema's columns in its order and types, led by the screen's name."""
-    # A column of nulls that was computed takes as much memory as a full one, and a new one none.
-    nulls = frame.null_count().row(0, named=True) if frame.height > MANY_ROWS else {}
-    unused = {name: pl.lit(None, frame.schema[name]) for name in nulls if nulls[name] == len(frame)}
-    return frame.with_columns(**unused | {"screen": pl.lit(screen)}).select(
+    rows = frame.with_columns(screen=pl.lit(screen)).select(
         *(pl.col(name).cast(dtype) for name, dtype in dtypes(schema).items()),
         *([] if schema.strict else annotation_columns(frame, schema)),
     )
+    return compacted(rows)
 
 
 def empty(schema: pa.DataFrameSchema) -> pl.DataFrame:

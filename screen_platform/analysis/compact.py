@@ -1,0 +1,29 @@
+"""Hold a column that has one value throughout as that value, and not once per row.
+
+Polars spells such a column out when it is read as a Series, at 16 bytes a row of text, and the
+frame then keeps it so. Whoever holds a frame for long therefore hands out clones, which are free.
+"""
+
+import polars as pl
+
+MANY_ROWS = 10_000
+
+
+def compacted(frame: pl.DataFrame) -> pl.DataFrame:
+    """An equal frame, in which columns of nulls or of one text take no memory."""
+    if frame.height <= MANY_ROWS:
+        return frame
+    schema, nulls = frame.schema, frame.null_count().row(0, named=True)
+    values = dict.fromkeys(name for name in schema if nulls[name] == frame.height)
+    texts = [name for name, dtype in schema.items() if dtype == pl.String and not nulls[name]]
+    values |= _constant_texts(frame.clone()[texts]) if texts else {}
+    return frame.with_columns(pl.lit(one, schema[name]).alias(name) for name, one in values.items())
+
+
+def _constant_texts(texts: pl.DataFrame) -> dict[str, str | None]:
+    ends = zip(texts.columns, texts.row(0), texts.row(-1), strict=True)
+    return {
+        name: first
+        for index, (name, first, last) in enumerate(ends)
+        if first == last and texts.select((pl.nth(index) == first).all()).item()
+    }
