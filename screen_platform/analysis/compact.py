@@ -4,9 +4,27 @@ Polars spells such a column out when it is read as a Series, at 16 bytes a row o
 frame then keeps it so. Whoever holds a frame for long therefore hands out clones, which are free.
 """
 
+from collections.abc import Iterator, Mapping
+
 import polars as pl
 
 MANY_ROWS = 10_000
+
+
+class Clones(Mapping[str, pl.DataFrame]):
+    """Frames by name that stay compact, whatever is read from them."""
+
+    def __init__(self, frames: Mapping[str, pl.DataFrame]) -> None:
+        self._frames = frames
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        return self._frames[name].clone()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
 
 
 def compacted(frame: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from screen_platform.analysis.compact import Clones
 from screen_platform.common.files import discard, replacing
 from screen_platform.engine.transaction import Transaction
 from screen_platform.engine.workspace import Workspace
@@ -49,7 +50,7 @@ def deliver(
     A full disk stops the run instead, and leaves all as it was.
     """
     delivery = delivery_of(transaction, settings, outdated_because)
-    delivery = replace(delivery, cache=transaction.store.cache)
+    delivery = replace(delivery, tables=Clones(delivery.tables), cache=transaction.store.cache)
     tables, names = delivery.tables, list(fingerprints)
     paths = transaction.store.home.deliverables(transaction.store.screen)
     with ThreadPoolExecutor() as threads:

@@ -101,6 +101,8 @@ def _update(
     evaluator.update(
         _results_behind(assets), plates, lambda doing, share: progress(doing, 0.8 * share)
     )
+    # The evaluator is in a cycle of references, so they would outlast it.
+    screen.frames.clear()
     failures = [failure for failure in transaction.failures() if failure[0] not in WRITERS]
     shown = digest(inputs.contents, evaluator.wanted, failures)
     fingerprints = {name: digest(shown, deliverable_code(name)) for name in WRITERS}

@@ -4,6 +4,7 @@ Table files are never overwritten, so replacing the state file commits a whole r
 Each has its checksum in its name.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ import polars as pl
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
+from screen_platform.analysis.compact import compacted
 from screen_platform.common.files import draft_of, flush, put_in_place, replacing
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.warehouse.home import Home
@@ -26,6 +28,9 @@ ROW_GROUP = 122_880
 """DuckDB's own, so that it can write each as it is read."""
 ROW_GROUP_OF_LISTS = 2048
 """A row group is held whole by its writer and its reader, and a profile has hundreds of values."""
+LARGE_FILE = 4_000_000
+"""Bytes. A larger one is read in `PASSES`, as its empty columns are full-sized until compacted."""
+PASSES = 8
 
 
 class Entry(BaseModel):
@@ -137,7 +142,7 @@ class ScreenStore:
             if file is None:
                 message = "the file is damaged or gone. Run the screen again, which repairs it."
                 raise InputError(Problem(message, str(self.path / state.files[table])))
-            return pl.read_parquet(file)
+            return _read_parquet(file)
 
     def table(self, state: ScreenState, name: str, kept_as: str | None = None) -> pl.DataFrame:
         """In today's columns, whichever version stored it. One that was not stored has no rows."""
@@ -186,6 +191,17 @@ class ScreenStore:
             for path in self.path.glob("*.parquet"):
                 if path.name not in state.files.values():
                     path.unlink()
+
+
+def _read_parquet(file: BinaryIO) -> pl.DataFrame:
+    if os.fstat(file.fileno()).st_size < LARGE_FILE:
+        return pl.read_parquet(file)
+    columns, parts = range(len(pl.read_parquet_schema(file))), []
+    step = -(-len(columns) // PASSES)
+    for start in columns[::step]:
+        file.seek(0)
+        parts.append(compacted(pl.read_parquet(file, columns=list(columns[start : start + step]))))
+    return pl.concat(parts, how="horizontal")
 
 
 def _write_parquet(rows: pl.DataFrame, file: BinaryIO) -> None:

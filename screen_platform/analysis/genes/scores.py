@@ -43,8 +43,11 @@ class GeneTables(NamedTuple):
 def score_genes(reagents: pl.DataFrame, *, fdr: float) -> GeneTables:
     """From `reagents_of`. A gene none of whose reagents has a score keeps its rows, all null."""
     context = varying(reagents, CONTEXT)
-    ordered = reagents.sort(*context, "gene", "treatment")
-    parts = [_of_context(rows, fdr) for rows in ordered.partition_by(context or CONTEXT)]
+    reagents = reagents.sort(*context, "gene", "treatment")
+    # Partitioning copies, even into one part.
+    is_one = reagents.height and not context
+    contexts = [reagents] if is_one else reagents.partition_by(context or CONTEXT)
+    parts = [_of_context(rows, fdr) for rows in contexts]
     return GeneTables(*(pl.concat(tables, how="diagonal") for tables in zip(*parts, strict=True)))
 
 

@@ -24,8 +24,8 @@ def gene_tables(hits: pl.DataFrame, genes: Genes) -> "GeneTables | None":
     from screen_platform.analysis.genes.reagents import reagents_of
     from screen_platform.analysis.genes.scores import score_genes
 
-    reagents = reagents_of(hits, annotation_columns(hits, HITS), genes.reagents)
-    return score_genes(reagents, fdr=genes.fdr)
+    annotation = annotation_columns(hits, HITS)
+    return score_genes(reagents_of(hits, annotation, genes.reagents), fdr=genes.fdr)
 
 
 @result(
