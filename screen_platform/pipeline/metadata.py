@@ -149,8 +149,9 @@ class AssetSummary:
 
     @cached_property
     def _shades(self) -> dict[str, dict[str, Any]]:
+        table = self._transaction.table_once
         return {
-            name: pictures.plate_shades(self._table(name), str(RESULTS[name].pictured))
+            name: pictures.plate_shades(table(name), str(RESULTS[name].pictured))
             for name in ("raw_plates", "normalised_wells")
         }
 
@@ -201,7 +202,7 @@ class AssetSummary:
             return pictures.heat_map(shades, verdict)
         if asset in load_models():
             return pictures.distribution(self._previews[asset].column)
-        rows = self._table(asset)
+        rows = self._transaction.table_once(asset)
         if asset == "hits" and (ranked := pictures.ranked_scores(rows)):
             return ranked
         named = RESULTS[asset].pictured if asset in RESULTS else None

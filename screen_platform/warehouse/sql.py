@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 # Nothing is ever downloaded.
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+BATCH, BATCH_OF_LISTS = 65_536, 2048
+"""Rows that DuckDB is handed at a time."""
 
 
 def connect(path: str = ":memory:", *, read_only: bool = False) -> duckdb.DuckDBPyConnection:
@@ -24,9 +26,11 @@ class Stream:
         self._frame = frame
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        if any(dtype.is_nested() for dtype in self._frame.dtypes):
-            # Polars would first copy the whole frame into one piece, and lists are large.
-            batches: Any = self._frame.lazy().collect_batches(chunk_size=2048)
+        has_lists = any(dtype.is_nested() for dtype in self._frame.dtypes)
+        size = BATCH_OF_LISTS if has_lists else BATCH
+        if has_lists or self._frame.height > 2 * size:
+            # Polars would first copy the whole frame into one piece, its empty columns too.
+            batches: Any = self._frame.lazy().collect_batches(chunk_size=size)
             return batches.__arrow_c_stream__()
         return self._frame.__arrow_c_stream__()
 
