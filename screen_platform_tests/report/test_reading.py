@@ -120,6 +120,9 @@ def test_a_phone_has_legible_labels_and_links_that_land_below_the_bars(page):
     for name in section_names(page):
         page.locator(f"nav a[href='#{name}']").click()
         page.wait_for_selector(f"#{name}[data-state=drawn]")
+        page.wait_for_function(
+            "id => document.querySelector(`#${id} h2`).getBoundingClientRect().top < 720", arg=name
+        )
         menu, title = page.locator("nav").bounding_box(), page.locator(f"#{name} h2").bounding_box()
         assert menu["y"] + menu["height"] <= title["y"] < 720, name
         assert illegible_labels(page.locator(f"#{name}")) == []

@@ -97,8 +97,8 @@ export async function plot(node, name, traces, layout) {
 /** Tells the page the label of a dot or bar that was clicked, as it was before `plotText`. */
 function announceDot({ points }) {
   const { hovertext, customdata, data } = points[0];
-  // With customdata, the plot has its own use for a click.
-  if (typeof hovertext !== "string" || customdata != null || data.type === "heatmap") return;
+  // With customdata, the plot has its own use for a click. On a surface, a press starts to turn it.
+  if (typeof hovertext !== "string" || customdata != null || ["heatmap", "surface"].includes(data.type)) return;
   const asWritten = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
   dispatchEvent(new CustomEvent("dotclick", { detail: hovertext.split("<br>").map(asWritten) }));
 }

@@ -35,13 +35,15 @@ export function beforePrinting(finish) {
 }
 
 async function followLink() {
-  const address = addressedPlate();
+  const [address, hash] = [addressedPlate(), location.hash];
   const node = document.getElementById(address?.section ?? location.hash.slice(1));
   if (!node?.matches("main > section")) return;
   node.scrollIntoView();
   await drawSection(node);
   if (address) await plateOpeners.get(node)?.(address.plate);
-  node.scrollIntoView();
+  // A section above that is still being drawn would push this one out of view.
+  await Promise.all(drawings.values());
+  if (location.hash === hash) node.scrollIntoView();
 }
 
 /** What sticks to the top of the window would cover the target of a link, or the focus. */
