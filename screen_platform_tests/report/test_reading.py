@@ -102,9 +102,11 @@ def test_a_dot_leads_to_its_treatment_however_its_dose_is_written(page):
     label = ["Non-cytotoxic C 0.000734449 uM", "1.9 and 1.9"]
     page.evaluate("detail => dispatchEvent(new CustomEvent('dotclick', { detail }))", label)
     page.locator("#subject[data-state]").wait_for()
-    assert page.locator("#subject h2").text_content() == "Non-cytotoxic C"
-    assert serious_findings(page, "#subject") == []
-    page.keyboard.press("Escape")
+    try:
+        assert page.locator("#subject h2").text_content() == "Non-cytotoxic C"
+        assert serious_findings(page, "#subject") == []
+    finally:
+        page.keyboard.press("Escape")
 
 
 def test_a_link_opens_its_plate_even_a_second_time(page):
