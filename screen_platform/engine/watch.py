@@ -6,7 +6,6 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from screen_platform.common.stamps import until_changed
 from screen_platform.engine import kept_results
 from screen_platform.engine.listings import watched_stamp
 from screen_platform.engine.result_status import mark_out_of_date
@@ -14,8 +13,7 @@ from screen_platform.engine.transaction import Transaction
 from screen_platform.screen.files.inventory import stays_archived
 from screen_platform.screen.provenance import Inputs, input_stamp
 from screen_platform.warehouse.archives import archive_stamp, note_changed_files
-from screen_platform.warehouse.home import Home
-from screen_platform.warehouse.store import ScreenStore
+from screen_platform.warehouse.store import ScreenStore, until_committed
 
 
 @dataclass(frozen=True)
@@ -29,18 +27,13 @@ class LastSeen:
     is_archived: bool = False
 
 
-@until_changed
-def _last_seen(state_file: Path) -> LastSeen:
-    store = ScreenStore(Home(state_file.parents[3]), state_file.parent.name)
+@until_committed
+def last_seen(store: ScreenStore) -> LastSeen:
     if (state := store.state()) is None:
         return LastSeen(store.folder(), [])
     return LastSeen(
         store.folder(), state.plates, state.input_stamp, state.is_complete, state.is_archived
     )
-
-
-def last_seen(store: ScreenStore) -> LastSeen:
-    return _last_seen(store.path / "state.json")
 
 
 def pending_stamp(store: ScreenStore) -> str | None:

@@ -9,6 +9,7 @@ import dagster as dg
 
 from screen_platform.common.problems import InputError, counted
 from screen_platform.common.run_names import INPUT_STAMP, JOB, screen_key
+from screen_platform.engine.turns import claim_run
 from screen_platform.engine.watch import last_seen, pending_stamp
 from screen_platform.pipeline import history, marks, partitions
 from screen_platform.pipeline.assets import analyse_screen
@@ -61,7 +62,13 @@ def _watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
                 time.time() - since > PATIENCE_S + settings.pause_seconds
                 and not held_open(file for file in files if file.kind != "raw")
             )
-            if is_due and not _is_under_way(instance, key, stamp):
+            if (
+                is_due
+                and not _is_under_way(instance, key, stamp)
+                # A whole run may have come and gone while the files settled.
+                and pending_stamp(store) == stamp
+                and claim_run(store, stamp, "sensor") is None
+            ):
                 requests.append(dg.RunRequest(partition_key=key))
                 # A run leaves out a file that is open, and closing it changes no stamp.
                 since, requested = None, None if held_open(files) else stamp

@@ -1,19 +1,16 @@
 """How far a screen's results are behind its files, and what is being done about it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
-from screen_platform.common.stamps import until_changed
 from screen_platform.engine.watch import last_seen
 from screen_platform.review.published import edition_of
 from screen_platform.review.runs import DagsterUnreachableError
 from screen_platform.review.warm import is_archived
 from screen_platform.review.web import Visit
 from screen_platform.screen.provenance import input_stamp
-from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.ledger import read_ledger
-from screen_platform.warehouse.store import ScreenStore
+from screen_platform.warehouse.store import ScreenStore, until_committed
 
 
 @dataclass(frozen=True)
@@ -25,10 +22,10 @@ class ScreenProgress:
     """Why the run failed; or why a current screen lacks something."""
 
 
-@until_changed
-def _edition_and_lack(state_file: Path) -> tuple[str, str | None]:
+@until_committed
+def _edition_and_lack(store: ScreenStore) -> tuple[str, str | None]:
     """The lack is a result that could not be made, unless all are marked as out of date."""
-    state = ScreenStore(Home(state_file.parents[3]), state_file.parent.name).state()
+    state = store.state()
     if state is None:
         return "", None
     if state.archive_lacks:
@@ -49,7 +46,7 @@ def progress_of(visit: Visit) -> ScreenProgress:
     store, runs = visit.site.store(visit.request.path_params["screen"]), visit.site.runs
     # In this order, so that a run that ends meanwhile is never taken for one that did not come.
     is_due, seen = runs.is_due(store.screen), last_seen(store)
-    edition, lack = _edition_and_lack(store.path / "state.json")
+    edition, lack = _edition_and_lack(store)
     current = ScreenProgress("current", edition, cause=lack)
     if is_archived(store):
         return current

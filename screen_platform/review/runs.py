@@ -11,6 +11,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from screen_platform.common.problems import InputError
 from screen_platform.common.run_names import INPUT_STAMP, JOB, LOCATION, screen_key
+from screen_platform.engine.turns import claim_run
 from screen_platform.engine.watch import last_seen
 from screen_platform.screen.provenance import input_stamp
 from screen_platform.warehouse.store import ScreenStore
@@ -22,7 +23,7 @@ GIVE_UP_S = 120
 UNFINISHED = ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")
 
 LAST_RUN = """query($filter: RunsFilter!) { runsOrError(filter: $filter, limit: 1) {
-    ... on Runs { results { id status tags { key value } } } } }"""
+    ... on Runs { results { id status creationTime tags { key value } } } } }"""
 ADD_PARTITION = """mutation($repository: RepositorySelector!, $key: String!) {
     addDynamicPartition(
         repositorySelector: $repository, partitionsDefName: "screens", partitionKey: $key
@@ -42,6 +43,7 @@ class DagsterUnreachableError(Exception):
 class DagsterRun:
     id: str
     status: str
+    created_at: float
     input_stamp: str | None
     """Of the input that the review pages started it for."""
 
@@ -89,8 +91,11 @@ class DagsterRuns:
         if (last := self.last(store.screen)) and last.is_unfinished:
             return False
         seen, stamp = last_seen(store), input_stamp(store.folder())
-        if not (seen.is_complete and seen.input_stamp == stamp):
-            self._launch(store.screen, stamp, is_new=last is None)
+        if seen.is_complete and seen.input_stamp == stamp:
+            return True
+        if (claimed_at := claim_run(store, stamp, "review")) is not None:
+            return last is not None and last.created_at >= claimed_at
+        self._launch(store.screen, stamp, is_new=last is None)
         return True
 
     def last(self, screen: str) -> DagsterRun | None:
@@ -98,7 +103,7 @@ class DagsterRuns:
         found = self._ask(LAST_RUN, filter={"pipelineName": JOB, "tags": [tag]})["runsOrError"]
         for run in found.get("results", []):
             tags = {tag["key"]: tag["value"] for tag in run["tags"]}
-            return DagsterRun(run["id"], run["status"], tags.get(INPUT_STAMP))
+            return DagsterRun(run["id"], run["status"], run["creationTime"], tags.get(INPUT_STAMP))
         return None
 
     def _launch(self, screen: str, stamp: str, *, is_new: bool) -> None:

@@ -130,7 +130,7 @@ def _changes(home: Home, ledger: Ledger, coming: Mapping[str, Files] = {}) -> Ch
     files = {ScreenStore(home, screen): Files() for screen in ledger.files.keys() - stores.keys()}
     stamps, n_bytes, damaged = {}, 0, set()
     for screen, store in stores.items():
-        stamp, wanted = str(file_stamp(store.path / "state.json")), coming.get(screen)
+        stamp, wanted = str(file_stamp(store.state_file)), coming.get(screen)
         if wanted is None and ledger.states.get(screen) != stamp and (state := store.state()):
             wanted = state.files
         if wanted is not None and wanted != (published := ledger.files.get(screen, {})):

@@ -6,11 +6,11 @@ Each has its checksum in its name.
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 from zlib import crc32
 
 import polars as pl
@@ -20,8 +20,10 @@ from pydantic import BaseModel, ValidationError
 from screen_platform.analysis.compact import compacted
 from screen_platform.common.files import draft_of, flush, put_in_place, replacing
 from screen_platform.common.problems import InputError, Problem
+from screen_platform.common.stamps import until_changed
 from screen_platform.warehouse.home import Home
 
+T = TypeVar("T")
 WHOLE_SCREEN = ""
 """The partition of an asset that is not partitioned by plate."""
 ROW_GROUP = 122_880
@@ -67,6 +69,7 @@ class ScreenStore:
     def __init__(self, home: Home, screen: str) -> None:
         self.home, self.screen = home, screen
         self.path = home.store / "screens" / screen
+        self.state_file = self.path / "state.json"
         self.cache = self.path / "cache"
         """What was read from large files. It can always be deleted."""
 
@@ -91,7 +94,7 @@ class ScreenStore:
 
     def state(self) -> ScreenState | None:
         try:
-            return ScreenState.model_validate_json((self.path / "state.json").read_bytes())
+            return ScreenState.model_validate_json(self.state_file.read_bytes())
         except (FileNotFoundError, ValidationError):
             return self._state_from_files()
 
@@ -186,11 +189,17 @@ class ScreenStore:
 
     def commit(self, state: ScreenState) -> None:
         with publishing_lock(self.home):
-            with replacing(self.path / "state.json") as draft:
+            with replacing(self.state_file) as draft:
                 draft.write_text(state.model_dump_json())
             for path in self.path.glob("*.parquet"):
                 if path.name not in state.files.values():
                     path.unlink()
+
+
+def until_committed(read: Callable[[ScreenStore], T]) -> Callable[[ScreenStore], T]:
+    """`read`, called again only once the screen's state has changed."""
+    of_file = until_changed(lambda file: read(ScreenStore(Home(file.parents[3]), file.parent.name)))
+    return lambda store: of_file(store.state_file)
 
 
 def _read_parquet(file: BinaryIO) -> pl.DataFrame:

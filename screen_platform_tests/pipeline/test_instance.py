@@ -11,11 +11,14 @@ from dagster._core.events import JobFailureData, RunFailureReason
 from dagster._daemon.monitoring import run_monitoring
 
 from screen_platform.definitions import defs
-from screen_platform.pipeline import nightly
+from screen_platform.engine import turns
+from screen_platform.engine.watch import pending_stamp
+from screen_platform.pipeline import nightly, sensors
 from screen_platform.pipeline.instance import instance_of
 from screen_platform.pipeline.liveness import end_launched_runs
 from screen_platform.settings.home import HomeSettings
 from screen_platform.warehouse.home import VARIABLE
+from screen_platform.warehouse.store import ScreenStore
 from screen_platform_tests.simulated import Folder, Lab
 
 
@@ -96,6 +99,32 @@ def test_a_run_that_fails_on_its_input_is_not_repeated(watched):
     failure = JobFailureData(error=None, failure_reason=RunFailureReason.STEP_FAILURE)
     watched.instance.report_run_failed(watched.launch().dagster_run, "Bad input.", failure)
     assert not watched.asks()
+
+
+def test_the_sensor_leaves_an_input_to_the_review_pages_until_their_claim_lapses(lab):
+    store = ScreenStore(lab.home, Folder(lab.home.screens / "pilot").path.name)
+    assert turns.claim_run(store, stamp := pending_stamp(store), "review") is None
+    with instance_of(lab.home) as instance:
+        watched = Watched(instance)
+        assert not watched.asks()
+        with mock.patch.object(turns, "CLAIM_S", 0):
+            assert watched.asks()
+    assert turns.claim_run(store, stamp, "review") is not None
+    assert turns.claim_run(store, "a later input", "review") is None
+
+
+def test_a_run_that_ends_while_the_sensor_waits_for_the_files_is_not_repeated(lab):
+    folder = Folder(lab.home.screens / "pilot")
+
+    def run_meanwhile(*_):
+        lab.run(folder)
+        return True
+
+    with (
+        instance_of(lab.home) as instance,
+        mock.patch.object(sensors, "has_arrived", run_meanwhile),
+    ):
+        assert not Watched(instance).asks()
 
 
 def test_a_new_code_server_leaves_a_run_of_the_command_line_alone(watched):

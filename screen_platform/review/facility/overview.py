@@ -9,7 +9,7 @@ import polars as pl
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.common.stamps import file_stamp
 from screen_platform.review.deciding.plates import AWAITS_DECISION
-from screen_platform.review.facility.stored import Glance, glance_at, stacked, state_file
+from screen_platform.review.facility.stored import Glance, glance_at, stacked
 from screen_platform.screen.provenance import digest
 from screen_platform.warehouse.home import Home
 from screen_platform.warehouse.store import known_screens
@@ -32,7 +32,7 @@ class WaitingItem:
 
 def edition(home: Home) -> str:
     """Changes with anything that the overview shows, and opens no file."""
-    return digest([(store.screen, file_stamp(state_file(store))) for store in known_screens(home)])
+    return digest([(store.screen, file_stamp(store.state_file)) for store in known_screens(home)])
 
 
 def overview(home: Home) -> dict[str, Any]:

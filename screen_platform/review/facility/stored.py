@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
-from screen_platform.common.stamps import until_changed
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import empty
-from screen_platform.warehouse.home import Home
-from screen_platform.warehouse.store import ScreenState, ScreenStore
+from screen_platform.warehouse.store import ScreenState, ScreenStore, until_committed
 
 SMALL_TABLES = ["screen_record", "plate_status", "plate_qc", "plate_dates", "problems"]
 
@@ -27,9 +24,9 @@ class Glance:
     n_doubtful_curves: int
 
 
-@until_changed
-def _glance(state_file: Path) -> Glance:
-    store = ScreenStore(Home(state_file.parents[3]), state_file.parent.name)
+@until_committed
+def glance_at(store: ScreenStore) -> Glance:
+    """Raises InputError if a file of the store is damaged, or a run has just replaced it."""
     state = store.state() or ScreenState(folder="")
     state.entries, state.checksums = {}, {}
     last_run = store.table(state, "runs")["started_at"].dt.to_string("%FT%TZ").last()
@@ -41,15 +38,6 @@ def _glance(state_file: Path) -> Glance:
         None if last_run is None else str(last_run),
         int(curves["needs_review"].sum()),
     )
-
-
-def glance_at(store: ScreenStore) -> Glance:
-    """Raises InputError if a file of the store is damaged, or a run has just replaced it."""
-    return _glance(state_file(store))
-
-
-def state_file(store: ScreenStore) -> Path:
-    return store.path / "state.json"
 
 
 def stacked(name: str, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
