@@ -149,7 +149,8 @@ def test_a_read_is_chosen_and_plates_are_accepted_rotated_and_excluded(site, rev
     assert lab.sql(
         "select distinct source_file from raw_plates where plate = 'P2' and is_used"
     ) == [("raw/P2_again.csv",)]
-    expect(page.locator("#waiting-list")).to_have_text("No plate waits for a decision.")
+    for plate in ("P2", "P4"):
+        expect(page.get_by_label(f"Decide on {plate}")).to_have_count(0)
 
 
 def test_two_reviewers_lose_nothing_and_a_decision_is_revoked(site, reviewer):
