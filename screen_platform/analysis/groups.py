@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
+STIR = np.uint64(0x9E3779B97F4A7C15)
 FEW_ROWS = 20_000
 """So few, as there are of plates, are searched sooner than they are sorted with the wells."""
 
@@ -31,17 +32,26 @@ def first_equal(values: NDArray[np.integer]) -> Indices:
     """For each value, the index of the first that equals it."""
     if not len(values):
         return np.empty(0, np.intp)
-    # Rows of one plate lie together, so there are often far fewer runs than rows to sort.
+    # Rows of one plate lie together, so there are often far fewer runs than rows.
     runs = _run_starts(values)
-    order = runs[np.argsort(values[runs])]
-    groups = _run_starts(values[order])
-    first = np.empty(len(values), np.intp)
-    first[order] = np.repeat(np.minimum.reduceat(order, groups), np.diff(groups, append=len(order)))
-    return (
-        first
-        if len(runs) == len(values)
-        else np.repeat(first[runs], np.diff(runs, append=len(values)))
-    )
+    if len(runs) == len(values):
+        return _first_equal(values)
+    return np.repeat(runs[_first_equal(values[runs])], np.diff(runs, append=len(values)))
+
+
+def _first_equal(values: NDArray[np.integer]) -> Indices:
+    """By a hash table, a round for each collision, in a third of the time of sorting."""
+    # Multiplying by an odd number keeps values apart, and stirs their top bits.
+    stirred = values.astype(np.uint64, copy=False) * STIR
+    bits = len(values).bit_length() + 1
+    slots = (stirred >> np.uint64(64 - bits)).view(np.intp)
+    table = np.empty(2**bits, np.int32 if bits < 32 else np.intp)
+    # Of the rows that share a slot, the one written last stays.
+    table[slots[::-1]] = np.arange(len(values) - 1, -1, -1, dtype=table.dtype)
+    first = table.take(slots).astype(np.intp)
+    if len(left := np.flatnonzero(stirred.take(first) != stirred)):
+        first[left] = left[_first_equal(stirred[left])]
+    return first
 
 
 def _run_starts(values: NDArray[np.integer]) -> Indices:

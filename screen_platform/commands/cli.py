@@ -256,7 +256,7 @@ app.add_typer(delivering.app)
 def main() -> None:
     collect_garbage_seldom()
     # Polars' allocator would otherwise keep what it has freed for over a second.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:500,muzzy_decay_ms:0")
     # OpenBLAS's idle threads would otherwise spin on the core that others need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     try:

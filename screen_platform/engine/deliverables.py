@@ -1,8 +1,7 @@
 """Write the report and the workbook from a transaction's tables."""
 
 import logging
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,9 +21,6 @@ from screen_platform.warehouse.store import WHOLE_SCREEN
 log = logging.getLogger(__name__)
 
 WRITERS = {"report": write_report, "workbook": write_workbook}
-MOST_ROWS_AT_ONCE = 200_000
-"""With a longer table the files are written in turn, which takes less memory, and the other
-core fills the warehouse."""
 
 
 def delivery_of(
@@ -38,31 +34,34 @@ def delivery_of(
     return without_excluded_plates(Delivery(workspace.screen, settings, tables, outdated_because))
 
 
+def expect_delivery(workspace: Workspace, fingerprints: Mapping[str, str]) -> None:
+    """Records them as written, so that a run's records can be finished while they are."""
+    for name, fingerprint in fingerprints.items():
+        workspace.record(name, WHOLE_SCREEN, fingerprint, rows=workspace.table("hits").height)
+
+
 def deliver(
     transaction: Transaction,
-    fingerprints: Mapping[str, str],
+    names: Collection[str],
     settings: Settings,
     outdated_because: str | None = None,
-) -> None:
-    """Writes those that `fingerprints` names. One that cannot be made is recorded as failed, and
-    its old version is removed.
+) -> bool:
+    """Writes those that are expected, and returns whether it could. One that cannot be made is
+    recorded as failed, and its old version is removed.
 
     A full disk stops the run instead, and leaves all as it was.
     """
     delivery = delivery_of(transaction, settings, outdated_because)
     delivery = replace(delivery, tables=Clones(delivery.tables), cache=transaction.store.cache)
-    tables, names = delivery.tables, list(fingerprints)
     paths = transaction.store.home.deliverables(transaction.store.screen)
-    with ThreadPoolExecutor() as threads:
-        if is_long := max(map(len, tables.values())) > MOST_ROWS_AT_ONCE:
-            # Should this fail, the commit does it again, and says why.
-            threads.submit(transaction.write_ahead)
-        each = map if is_long else threads.map
-        failures = list(each(lambda name: _write(name, delivery, paths[name]), names))
+    failures = [_write(name, delivery, paths[name]) for name in names]
     for name, failure in zip(names, failures, strict=True):
-        transaction.record(
-            name, WHOLE_SCREEN, fingerprints[name], rows=tables["hits"].height, failure=failure
-        )
+        if failure:
+            entry = transaction.entries(name)[WHOLE_SCREEN]
+            transaction.record(
+                name, WHOLE_SCREEN, entry.fingerprint, rows=entry.rows, failure=failure
+            )
+    return not any(failures)
 
 
 def _write(name: str, delivery: Delivery, path: Path) -> str | None:

@@ -6,7 +6,7 @@ import polars as pl
 
 from screen_platform.common.causes import one_per_cause
 from screen_platform.common.problems import InputError, Problem
-from screen_platform.engine.deliverables import deliver
+from screen_platform.engine.deliverables import deliver, expect_delivery
 from screen_platform.engine.result_status import mark_out_of_date
 from screen_platform.engine.rows import plate_status_table, problems_table
 from screen_platform.engine.run_records import checksums_of
@@ -128,4 +128,5 @@ def _deliver_again(
     runs: pl.DataFrame = transaction.table("runs")
     if names and runs.height:
         settings = recorded_settings(runs["settings"][-1])
-        deliver(transaction, dict.fromkeys(names, ""), settings, outdated_because)
+        expect_delivery(transaction, dict.fromkeys(names, ""))
+        deliver(transaction, names, settings, outdated_because)

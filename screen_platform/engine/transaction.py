@@ -1,11 +1,12 @@
 """A screen's stored tables with the changes of one run, until they are committed together."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
 from screen_platform.engine.workspace import Outcome, Workspace
-from screen_platform.warehouse.publish import prepare, publish
+from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import ScreenState, ScreenStore
 
 
@@ -38,17 +39,29 @@ class Transaction(Workspace):
 
     def save(self) -> None:
         """To the store alone."""
-        names = list(self._changed)
-        with ThreadPoolExecutor(2) as threads:
-            self.state.files |= zip(names, threads.map(self._write, names), strict=True)
+        self.state.files = self.write_ahead()
         self._changed.clear()
         self._written.clear()
         self.store.commit(self.state)
 
-    def write_ahead(self) -> None:
-        """Does most of the work of `commit`, unseen. No table may change meanwhile."""
-        files = {name: self._write(name) for name in self._changed}
-        prepare(self.store.home, {self.screen: self.state.files | files})
+    def write_ahead(self) -> dict[str, str]:
+        """Writes the changed tables, unseen. Returns the files that a commit would name now."""
+        names = list(self._changed)
+        with ThreadPoolExecutor(2) as threads:
+            return self.state.files | dict(zip(names, threads.map(self._write, names), strict=True))
+
+    def outline(self) -> "Transaction":
+        """As it will be once saved, and light enough to send: its tables are in the store."""
+        state = self.state.model_copy(update={"files": self.write_ahead()})
+        outline = Transaction(self.store, state, self.run_id)
+        outline.outcomes = self.outcomes
+        return outline
+
+    def columns(self, name: str, wanted: Sequence[str]) -> pl.DataFrame:
+        """If the table has to be read, that is only for these, and it is not kept."""
+        if name in self._tables:
+            return self.table(name).select(wanted)
+        return self.store.columns(self.state, name, wanted)
 
     def _write(self, name: str) -> str:
         rows = self._tables[name]

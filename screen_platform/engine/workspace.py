@@ -45,10 +45,6 @@ class Workspace:
             self._tables[name] = compacted(self.stored(name))
         return self._tables[name].clone()
 
-    def table_once(self, name: str) -> pl.DataFrame:
-        """As `table`, but one that has to be read is not kept."""
-        return self.table(name) if name in self._tables else self.stored(name)
-
     def put(self, name: str, rows: pl.DataFrame) -> None:
         """Rows equal to the stored ones are neither written nor published again."""
         if not rows.clone().equals(self.table(name)):

@@ -1,8 +1,7 @@
 """The assets, as two steps: one for plates and one for screens. Any subset of either can run."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -41,7 +40,7 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
     for screen, plates in by_screen.items():
         store = platform.store(screen)
         try:
-            with _refreshing(store, selected, plates, context.run.run_id, platform) as transaction:
+            for transaction in _refreshing(store, selected, plates, context.run.run_id, platform):
                 news = News(context.instance, transaction, selected, plates)
         except STOPPING as error:
             errors.append(f"{screen}: {explain(error)}")
@@ -63,12 +62,12 @@ def _materialise(context: dg.AssetExecutionContext, platform: Platform) -> Itera
 
 def _refreshing(
     store: ScreenStore, assets: set[str], plates: list[str], run_id: str, platform: Platform
-) -> AbstractContextManager[Transaction]:
+) -> Iterable[Transaction]:
     if platform.refreshing:
         return platform.refreshing()
-    return nullcontext(
+    return [
         refresh(store, assets, plates=plates or None, run_id=run_id, progress=platform.progress)
-    )
+    ]
 
 
 def _carry_on(context: dg.AssetExecutionContext, news: News, platform: Platform) -> list[str]:

@@ -37,6 +37,8 @@ PICTURED = [
 STANDINGS = {"rejected": "REJECTED", "fail": "FAIL", "accepted": "fail, accepted", "warn": "warn"}
 """How the list of plates words each, the worst first."""
 MOST_HITS = 10
+CONDITIONS = ("treatment_2", "treatment_3", "dose", "cell_line", "time_h", "split", "readout")
+OF_A_HIT = ("direction", "score", "fold")
 
 
 def as_table(rows: pl.DataFrame) -> dg.TableMetadataValue:
@@ -59,7 +61,8 @@ class AssetSummary:
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction, self._table = transaction, transaction.table
-        self._screen = transaction.store.screen
+        self._columns, self._screen = transaction.columns, transaction.store.screen
+        self._pictured: dict[str, dict[str, pl.Series]] = {}
         self.out_of_date = marks.reasons_in(self._table("result_status"))
         rows = self._table("plate_status").select("plate", "status", "reason").rows()
         self.plates = {plate: (status, reason) for plate, status, reason in rows}
@@ -125,7 +128,8 @@ class AssetSummary:
             line = self._transaction.state.headlines.get(headline[0])
             summary = {"summary": line} if line else {}
         if asset == "hits":
-            hits = self._table("hits").filter("is_hit")
+            hits = self._columns("hits", ["is_hit", "treatment", *CONDITIONS, *OF_A_HIT])
+            hits = hits.filter("is_hit")
             summary = {"hits": hits.height} | summary | self._review_link()
             if hits.height:
                 summary["strongest hits"] = as_table(_strongest(hits))
@@ -145,14 +149,15 @@ class AssetSummary:
 
     @cached_property
     def _previews(self) -> dict[str, ModelPreview]:
-        return run_models(self._table, PICTURED)
+        store, files = self._transaction.store, self._transaction.state.files
+        return run_models({name: store.path / file for name, file in files.items()}, PICTURED)
 
     @cached_property
     def _shades(self) -> dict[str, dict[str, Any]]:
-        table = self._transaction.table_once
+        shown = {name: str(RESULTS[name].pictured) for name in ("raw_plates", "normalised_wells")}
         return {
-            name: pictures.plate_shades(table(name), str(RESULTS[name].pictured))
-            for name in ("raw_plates", "normalised_wells")
+            name: pictures.plate_shades(self._columns(name, [*pictures.PLACES, column]), column)
+            for name, column in shown.items()
         }
 
     @cached_property
@@ -196,18 +201,27 @@ class AssetSummary:
         if plate:
             shown = "normalised_wells" if asset == "plate_qc" else asset
             if (shades := self._shades.get(shown, {}).get(plate)) is None:
-                rows = self._table(asset).filter(plate=plate)
-                return pictures.distribution(rows[RESULTS[asset].pictured or "plate"])
+                values = self._by_plate(asset).get(plate)
+                return None if values is None else pictures.distribution(values)
             verdict = self._verdicts[plate][0] if asset == "plate_qc" else None
             return pictures.heat_map(shades, verdict)
         if asset in load_models():
             return pictures.distribution(self._previews[asset].column)
-        rows = self._transaction.table_once(asset)
-        if asset == "hits" and (ranked := pictures.ranked_scores(rows)):
+        if asset == "hits" and (
+            ranked := pictures.ranked_scores(self._columns(asset, pictures.RANKED))
+        ):
             return ranked
         named = RESULTS[asset].pictured if asset in RESULTS else None
-        column = named or next((name for name in PICTURED if name in rows.columns), None)
-        return pictures.distribution(rows[column]) if column else None
+        column = named or next((name for name in PICTURED if name in TABLES[asset].columns), None)
+        return pictures.distribution(self._columns(asset, [column])[column]) if column else None
+
+    def _by_plate(self, asset: str) -> dict[str, pl.Series]:
+        if asset not in self._pictured:
+            column = RESULTS[asset].pictured or "plate"
+            rows = self._columns(asset, list(dict.fromkeys(["plate", column])))
+            parts = rows.partition_by("plate", as_dict=True)
+            self._pictured[asset] = {str(plate): part[column] for (plate,), part in parts.items()}
+        return self._pictured[asset]
 
     def checks(self, asset: str, plate: str) -> Iterator[dict[str, Any]]:
         failure = self.failure(asset, plate)
@@ -238,6 +252,5 @@ def _check(name: str, passed: bool, metadata: dict[str, Any]) -> dict[str, Any]:
 def _strongest(hits: pl.DataFrame) -> pl.DataFrame:
     """With the columns that tell a screen's rows apart."""
     first = hits.sort(pl.col("score").abs(), descending=True, nulls_last=True).head(MOST_HITS)
-    conditions = ("treatment_2", "treatment_3", "dose", "cell_line", "time_h", "split", "readout")
-    varying = [name for name in conditions if hits[name].n_unique() > 1]
-    return first.select("treatment", *varying, "direction", "score", "fold")
+    varying = [name for name in CONDITIONS if hits[name].n_unique() > 1]
+    return first.select("treatment", *varying, *OF_A_HIT)

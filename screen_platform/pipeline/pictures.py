@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from PIL import Image, ImageDraw, ImageFont
 
+from screen_platform.analysis.groups import varying
 from screen_platform.common.problems import counted
 from screen_platform.screen.parsing.wells import with_position
 
@@ -28,6 +29,9 @@ LEFT, TOP, LINE = 72, 52, 18
 LARGEST = 1e150
 NAMED = 4
 """Of the hits in each direction."""
+PLACES = ("plate", "well", "readout", "time_h")
+RANKED = ("treatment", "score", "score_name", "is_hit", "direction")
+"""The columns that `plate_shades` and `ranked_scores` read."""
 
 
 class Axis(NamedTuple):
@@ -39,34 +43,33 @@ class Axis(NamedTuple):
 
 def as_markdown(image: Image.Image) -> str:
     png = io.BytesIO()
-    image.save(png, "PNG", compress_level=3)
+    image.save(png, "PNG", compress_level=1)
     return f"![picture](data:image/png;base64,{base64.b64encode(png.getvalue()).decode()})"
 
 
 def plate_shades(wells: pl.DataFrame, column: str) -> dict[str, np.ndarray]:
     """Each plate's first readout at its last time: blue 0, white the median, red twice that."""
-    value = pl.col(column)
-    shown = (
-        wells.select("plate", "well", "readout", "time_h", column)
-        .filter(pl.col("readout") == pl.col("readout").first().over("plate"))
-        .filter(pl.col("time_h").eq_missing(pl.col("time_h").max().over("plate")))
-    )
-    relative = (value / value.median().over("plate")).fill_nan(None).clip(0, 2)
-    shown = with_position(shown).with_columns(
-        shade=(relative * STEPS / 2).round().fill_null(STEPS + 1).cast(pl.UInt8)
-    )
+    readout, time = pl.col("readout"), pl.col("time_h")
+    if varying(wells, ["readout"]):
+        wells = wells.filter(readout == readout.first().over("plate"))
+    if varying(wells, ["time_h"]):
+        wells = wells.filter(time.eq_missing(time.max().over("plate")))
+    by_plate = with_position(wells).group_by("plate").agg("row", "col", column)
     shades = {}
-    for plate, rows, columns, values in shown.group_by("plate").agg("row", "col", "shade").rows():
-        shades[plate] = np.full((max(rows), max(columns)), STEPS + 1, np.uint8)
-        shades[plate][np.array(rows) - 1, np.array(columns) - 1] = values
+    for plate, *lists, middle in zip(*by_plate, by_plate[column].list.median(), strict=True):
+        rows, columns, values = (one.to_numpy() for one in lists)
+        with np.errstate(all="ignore"):
+            steps = np.rint((values / np.float64(middle)).clip(0, 2) * STEPS / 2)
+        shades[plate] = np.full((rows.max(), columns.max()), STEPS + 1, np.uint8)
+        shades[plate][rows - 1, columns - 1] = np.nan_to_num(steps, nan=STEPS + 1)
     return shades
 
 
 def heat_map(shades: np.ndarray, verdict: str | None = None) -> Image.Image:
     size = WIDTH // max(shades.shape[1], 6)
-    pixels = np.pad(
-        shades.repeat(size, 0).repeat(size, 1), 5 if verdict else 1, constant_values=STEPS + 2
-    )
+    frame = 5 if verdict else 1
+    pixels = np.full([n * size + 2 * frame for n in shades.shape], STEPS + 2, np.uint8)
+    pixels[frame:-frame, frame:-frame] = shades.repeat(size, 1).repeat(size, 0)
     image = Image.fromarray(pixels)
     image.putpalette([*SCALE, *GREY, *VERDICT_COLOURS.get(verdict or "", GREY)])
     return image

@@ -3,8 +3,9 @@
 The two take turns on a pipe, for each screen:
 
 1. The command names the screen. The recorder starts a run, and answers once its step has begun.
-2. The command saves the results and sends the transaction. It publishes, while the recorder makes
-   the metadata, and keeps the screen locked until that answers.
+2. The command sends the outline of its transaction, and the recorder answers once it has made the
+   metadata. Meanwhile the command writes the report and publishes, and keeps the screen locked.
+   Should the report fail, this turn is taken again.
 3. The command says how publishing went. The recorder writes the events, and answers with the
    run's end, which it may also do in place of any earlier answer.
 
@@ -13,10 +14,12 @@ Nothing here imports Dagster in the command's own process, unless that cannot fo
 
 import gc
 import multiprocessing
+import pickle
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -85,32 +88,49 @@ class Recorder:
     def _refresh(self, screen: str, run_id: str, progress: "Progress") -> BaseException | None:
         from screen_platform.engine.deliverables import WRITERS
         from screen_platform.engine.refresh import STOPPING, refresh
-
-        store = ScreenStore(self._home, screen)
-        try:
-            refresh(store, WRITERS, run_id=run_id, progress=progress, commit=self._commit)
-        except RunEnded:
-            raise
-        except STOPPING as error:
-            return error
-        except Exception as error:
-            # Not every exception can be pickled.
-            fault = RuntimeError(f"{type(error).__name__}: {error}")
-            fault.add_note(traceback.format_exc())
-            return fault
-        return None
-
-    def _commit(self, transaction: "Transaction") -> None:
         from screen_platform.warehouse.publish import publish
 
+        told: list[Future[None]] = []
+
+        def await_told() -> None:
+            while told:
+                told.pop().result()
+
+        def announce(transaction: "Transaction") -> None:
+            await_told()
+            # In a thread, as the recorder may still be importing Dagster.
+            told.append(teller.submit(self._tell, pickle.dumps(transaction.outline())))
+
+        def commit(transaction: "Transaction") -> None:
+            await_told()
+            transaction.save()
+            transaction.forget_tables()
+            publish(self._home)
+            # The answer is left to `run`: whatever it is, the results stand, and alerts are due.
+            assert self._pipe
+            self._pipe.poll(None)
+
+        store = ScreenStore(self._home, screen)
+        with ThreadPoolExecutor(1) as teller:
+            try:
+                refresh(
+                    store,
+                    WRITERS,
+                    run_id=run_id,
+                    progress=progress,
+                    announce=announce,
+                    commit=commit,
+                )
+            except RunEnded:
+                raise
+            except Exception as error:
+                await_told()
+                return error if isinstance(error, STOPPING) else _portable(error)
+        return None
+
+    def _tell(self, outline: bytes) -> None:
         self._await_answer()
-        transaction.save()
-        transaction.forget_tables()
-        self._send(transaction)
-        publish(self._home)
-        # The answer is left to `run`: whatever it is, the results stand, and alerts are due.
-        assert self._pipe
-        self._pipe.poll(None)
+        self._send(outline)
 
     def _send(self, message: object) -> None:
         assert self._pipe
@@ -129,6 +149,13 @@ class Recorder:
             raise answer
 
 
+def _portable(error: Exception) -> RuntimeError:
+    """Not every exception can be pickled."""
+    fault = RuntimeError(f"{type(error).__name__}: {error}")
+    fault.add_note("".join(traceback.format_exception(error)))
+    return fault
+
+
 def _record(home: Home, pipe: Connection) -> None:
     end_with_parent()
 
@@ -138,10 +165,8 @@ def _record(home: Home, pipe: Connection) -> None:
             raise message
         return message
 
-    @contextmanager
     def refreshing() -> Iterator["Transaction"]:
-        yield receive()
-        receive()
+        return map(pickle.loads, iter(receive, None))
 
     while True:
         # Anything else was meant for a run that ended early.

@@ -2,8 +2,7 @@
 
 import pickle
 import shutil
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -32,8 +31,8 @@ from screen_platform.warehouse.waiting import require_current_warehouse
 
 FRAME, OTHER = ".parquet", ".pickle"
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
-Refreshing = Callable[[], AbstractContextManager[Transaction]]
-"""Gives a transaction that is saved. Leaving it waits until that is published."""
+Refreshing = Callable[[], Iterator[Transaction]]
+"""Gives what is about to be published, again if that changes, and ends once the last has been."""
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def annotations_in(table: str, file: Path) -> dict[str, str]:
 def _source(database: DuckDBPyConnection, table: str, files: Mapping[str, Path]) -> str | None:
     """A query of the rows, if the screen has any."""
     if table != READINGS:
-        return _stored(database, table, files[table]) if table in files else None
+        return stored_rows(database, table, files[table]) if table in files else None
     if WELLS not in files:
         return None
     sources = {
@@ -59,7 +59,8 @@ def _source(database: DuckDBPyConnection, table: str, files: Mapping[str, Path])
     return joined_rows(database, sources)
 
 
-def _stored(database: DuckDBPyConnection, table: str, file: Path) -> str:
+def stored_rows(database: DuckDBPyConnection, table: str, file: Path) -> str:
+    """A query of a store file, in today's columns and under their published names."""
     stored = _scan(file).collect_schema()
     renamed = published_names(table, stored)
     names = [*TABLES[table].columns, *renamed.values()]

@@ -6,15 +6,15 @@ Each has its checksum in its name.
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar
-from zlib import crc32
 
 import polars as pl
 from filelock import FileLock
+from isal.isal_zlib import crc32
 from pydantic import BaseModel, ValidationError
 
 from screen_platform.analysis.compact import compacted
@@ -141,10 +141,7 @@ class ScreenStore:
         """As it was written."""
         if table not in state.files:
             return None
-        with self._opened(state.files[table]) as file:
-            if file is None:
-                message = "the file is damaged or gone. Run the screen again, which repairs it."
-                raise InputError(Problem(message, str(self.path / state.files[table])))
+        with self._intact(state.files[table]) as file:
             return _read_parquet(file)
 
     def table(self, state: ScreenState, name: str, kept_as: str | None = None) -> pl.DataFrame:
@@ -156,6 +153,25 @@ class ScreenStore:
 
         rows = self.read(state, kept_as or name)
         return empty(TABLES[name]) if rows is None else in_current_form(name, rows)
+
+    def columns(self, state: ScreenState, name: str, wanted: Sequence[str]) -> pl.DataFrame:
+        """Some of `table`, for which the rest need not be read."""
+        from screen_platform.tables.earlier import has_current_form
+
+        if name in state.files:
+            with self._intact(state.files[name]) as file:
+                if has_current_form(name, pl.Schema(pl.read_parquet_schema(file))):
+                    file.seek(0)
+                    return pl.read_parquet(file, columns=list(wanted)).select(wanted)
+        return self.table(state, name).select(wanted)
+
+    @contextmanager
+    def _intact(self, name: str) -> Iterator[BinaryIO]:
+        with self._opened(name) as file:
+            if file is None:
+                message = "the file is damaged or gone. Run the screen again, which repairs it."
+                raise InputError(Problem(message, str(self.path / name)))
+            yield file
 
     def is_whole(self, name: str) -> bool:
         with self._opened(name) as file:

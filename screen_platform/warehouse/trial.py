@@ -1,17 +1,18 @@
-"""Run SQL models on some tables in memory, without opening the warehouse."""
+"""Run SQL models on some tables, without opening the warehouse."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
 import polars as pl
 
 from screen_platform.tables import TABLES
-from screen_platform.tables.columns import annotation_columns
+from screen_platform.tables.columns import annotation_columns, empty
 from screen_platform.warehouse.annotations import as_published
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.readings import ANALYSED, PASSED_ON, joined_columns
+from screen_platform.warehouse.rows import stored_rows
 from screen_platform.warehouse.sql import Stream, connect, identifier
 
 MOST_ROWS = 100_000
@@ -23,19 +24,24 @@ class ModelPreview(NamedTuple):
     """Of the first rows."""
 
 
-def run_models(
-    table: Callable[[str], pl.DataFrame], preferred: Sequence[str]
-) -> dict[str, ModelPreview]:
-    """Those of one screen that have input. The column is the first of `preferred` that it has."""
+def run_models(files: Mapping[str, Path], preferred: Sequence[str]) -> dict[str, ModelPreview]:
+    """Those of one screen that have input among its stored tables. The column is the first of
+    `preferred` that a model has."""
     models = {
         name: model
         for name, model in load_models().items()
-        if not model.is_across_screens and any(table(source).height for source in model.tables)
+        if not model.is_across_screens and not files.keys().isdisjoint(model.tables)
     }
-    previews = {}
-    with _with_views(
-        {name for model in models.values() for name in model.tables}, table
-    ) as database:
+    needed, previews = {name for model in models.values() for name in model.tables}, {}
+    with connect() as database:
+        for name in needed:
+            if name in files:
+                database.execute(
+                    f"create view {name} as {stored_rows(database, name, files[name])}"
+                )
+            else:
+                database.register(name, Stream(empty(TABLES[name])))
+        _create_views(database, needed, {})
         for name in models:
             view = database.sql(f"from {name}")
             column = next((c for c in preferred if c in view.columns), view.columns[0])
@@ -50,21 +56,19 @@ def run_models(
 
 
 def view_rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
-    with _with_views(set(load_models()[name].tables), table) as database:
+    tables = {source: as_published(source, table(source)) for source in load_models()[name].tables}
+    annotations = {name: annotation_columns(rows, TABLES[name]) for name, rows in tables.items()}
+    with connect() as database:
+        for source, rows in tables.items():
+            database.register(source, Stream(rows))
+        _create_views(database, set(tables), annotations)
         return pl.DataFrame(database.sql(f"from {name}"))
 
 
-@contextmanager
-def _with_views(
-    needed: set[str], table: Callable[[str], pl.DataFrame]
-) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A database of these tables, and of the models that read no others."""
-    tables = {name: as_published(name, table(name)) for name in needed}
-    annotations = {name: annotation_columns(rows, TABLES[name]) for name, rows in tables.items()}
-    with connect() as database:
-        for name, rows in tables.items():
-            database.register(name, Stream(rows))
-        for name, model in load_models().items():
-            if needed.issuperset(model.tables):
-                database.execute(f"create view {name} as {model.sql(annotations)}")
-        yield database
+def _create_views(
+    database: duckdb.DuckDBPyConnection, tables: set[str], annotations: Mapping[str, Sequence[str]]
+) -> None:
+    """Of the models that read no other tables."""
+    for name, model in load_models().items():
+        if tables.issuperset(model.tables):
+            database.execute(f"create view {name} as {model.sql(annotations)}")

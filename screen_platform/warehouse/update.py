@@ -36,12 +36,16 @@ def update(
     with connect() as database:
         database.execute(
             # The oldest storage format, so that any DuckDB 1.x client opens the file.
-            f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0'); "
+            f"attach {literal(draft)} as warehouse (storage_version 'v1.0.0', "
+            # A draft that is cut short is thrown away, so it needs no log.
+            "recovery_mode 'no_wal_writes'); "
             f"use warehouse; set temp_directory = {literal(f'{draft}.tmp')}; "
             # Each file is read once, so nothing is worth keeping in memory.
             "set enable_external_file_cache = false; set write_buffer_row_group_count = 1; "
             # Merging part-filled row groups all at once would rewrite whole tables.
             "set max_vacuum_tasks = 1; "
+            # It is flushed once, when it is whole.
+            "set fsync_mode = 'none'; "
             # It saves 3% of the disk, and adds a sixth to both writing and reading.
             "set disabled_compression_methods = 'fsst'"
         )

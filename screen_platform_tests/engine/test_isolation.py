@@ -26,11 +26,8 @@ def marts(lab, columns=None):
 def test_a_library_column_named_like_a_marts_own_is_renamed(lab, folder, tmp_path):
     folder.write("library.csv", "treatment,hit_rank,unnamed_in,select\ndrug E07,7,x,y\n")
     transaction = lab.analyse(folder)
-    assert run_models(transaction.table, ["hit_rank"])["hit_list"].column.sort().to_list() == [
-        1,
-        1,
-        2,
-    ]
+    files = {name: transaction.store.path / file for name, file in transaction.state.files.items()}
+    assert run_models(files, ["hit_rank"])["hit_list"].column.sort().to_list() == [1, 1, 2]
     lab.analyse(Folder(tmp_path / "other"))
     assert lab.hits("pilot") == lab.hits("other") == HITS
     assert lab.sql(
