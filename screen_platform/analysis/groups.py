@@ -65,11 +65,20 @@ def group_ids(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     return pl.Series("_id", ids.astype(np.uint32))
 
 
+def by_group(frame: pl.DataFrame, keys: Sequence[str], *figures: pl.Expr) -> pl.DataFrame:
+    """As `group_by` in order of appearance, which would first copy the keys of every row."""
+    ids = group_ids(frame, keys)
+    # Groups that lie together are then mere slices.
+    ids = ids.set_sorted() if ids.is_sorted() else ids
+    groups = frame.group_by(ids, maintain_order=True).agg(figures)
+    return frame.select(keys)[groups["_id"]].hstack(groups.drop("_id"))
+
+
 def varying(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
-    return [key for key in keys if not _is_constant(frame[key])]
+    return [key for key in keys if not is_constant(frame[key])]
 
 
-def _is_constant(column: pl.Series) -> bool:
+def is_constant(column: pl.Series) -> bool:
     if column.has_nulls() or column.is_empty():
         return column.null_count() == len(column)
     return column[0] == column[-1] and (column == column[0]).all()
@@ -90,7 +99,7 @@ def places_in_groups(ids: NDArray[np.integer]) -> Indices:
 
 
 def has_repeats(frame: pl.DataFrame, keys: Sequence[str]) -> bool:
-    ordered = np.sort(_hashes(frame, keys))
+    ordered = np.sort(_hashes(frame, varying(frame, keys) or keys))
     return bool((ordered[1:] == ordered[:-1]).any())
 
 

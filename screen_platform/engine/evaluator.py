@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import polars as pl
 
+from screen_platform.analysis.groups import by_group
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.engine import GRAPH, RESULTS, upstream
 from screen_platform.engine.batches import PlateBatches
@@ -193,7 +194,7 @@ class Evaluator:
         parts, failures = self._compute_plates(result, stale, blocked)
         fresh = pl.concat([empty(result.schema), *parts], how="diagonal")
         contents = contents_by_plate(fresh) if workspace.is_stored else {}
-        sizes = dict(fresh["plate"].value_counts().rows())
+        sizes = dict(by_group(fresh[["plate"]], ["plate"], pl.len()).rows())
         for plate in stale:
             entry = workspace.entries(name).get(plate)
             if (

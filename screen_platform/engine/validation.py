@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandera.polars as pa
 import polars as pl
 
+from screen_platform.analysis.groups import has_repeats
 from screen_platform.common.problems import listing
 from screen_platform.tables.columns import dtypes, is_finite
 
@@ -56,7 +57,7 @@ def is_plainly_valid(rows: pl.DataFrame, schema: pa.DataFrameSchema) -> bool:
             if check.name not in COLUMN_CHECKS or not check.ignore_na:
                 return False
             passes.append(COLUMN_CHECKS[check.name](pl.col(name), **check.statistics))
-    if schema.unique and rows[schema.unique].hash_rows().n_unique() < rows.height:
+    if schema.unique and has_repeats(rows, schema.unique):
         return False
     for check in schema.checks:
         if check.name != "finite":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from screen_platform.common.features import FEATURES, feature_modules
 from screen_platform.report import page, workbook
-from screen_platform.report.delivery import Delivery
+from screen_platform.report.delivery import Delivery, once_a_delivery
 from screen_platform.report.feature import Feature
 from screen_platform.report.privacy import without_folders
 from screen_platform.report.sections.records import sections_around
@@ -22,6 +22,7 @@ def features_of(delivery: Delivery) -> dict[str, Feature]:
     return {name: one for name, one in known.items() if any(map(delivery.has, one.tables))}
 
 
+@once_a_delivery
 def summary_of(delivery: Delivery) -> Summary:
     return summarise(delivery, features_of(delivery))
 

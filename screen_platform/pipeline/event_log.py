@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -34,7 +34,8 @@ BATCHED = (
     Kind.ASSET_MATERIALIZATION,
     Kind.ASSET_CHECK_EVALUATION,
 )
-BATCH = 500
+BATCH = 2000
+TARGET_FIELDS = ("run_id", "storage_id", "timestamp")
 NEWEST_IDS = sqlalchemy.select(EVENTS.c.id).order_by(EVENTS.c.id.desc())
 PARTITION = sqlalchemy.select(PARTITIONS.c.id).where(
     PARTITIONS.c.partitions_def_name == sqlalchemy.bindparam("name"),
@@ -105,6 +106,8 @@ class ReusingEventLog(SqliteEventLogStorage):
         # With write-ahead logging this cannot corrupt the file; a power cut may lose the last
         # events.
         connection.exec_driver_sql("pragma synchronous = normal")
+        # Each checkpoint waits for the disk, and the default is one for every 4 MB of pictures.
+        connection.exec_driver_sql("pragma wal_autocheckpoint = 16000")
         connection.commit()
         return connection
 
@@ -137,15 +140,34 @@ class ReusingEventLog(SqliteEventLogStorage):
         """A materialisation without tags, serialised once for all. Follow it with one more of the
         asset by `store_event`, which notes the asset's newest."""
         row = self._event_to_row(event)
-        before, _, after = row["event"].partition(f'"partition": {json.dumps(row["partition"])}')
-        assert after
-        rows = [
-            row | {"partition": key, "event": f'{before}"partition": {json.dumps(key)}{after}'}
-            for key in partitions
-        ]
+        rows = [_for_partition(row, key, row["partition"]) for key in partitions]
         for connect in (partial(self.run_connection, event.run_id), self.index_connection):
             with connect() as connection:
                 connection.execute(EVENTS.insert(), rows)
+
+    def store_check_of_each(self, event: dg.EventLogEntry, targets: Mapping[str, Any]) -> None:
+        """A check's result, serialised once for all. `targets` has the materialisation of each
+        partition that it is about."""
+        row = self._event_to_row(event)
+        check = event.get_dagster_event().asset_check_evaluation_data
+        own = dg.serialize_value(check.target_materialization_data)
+        assert own in row["event"]
+        rows, fields = [], json.loads(own)
+        for key, target in targets.items():
+            its = fields | {name: getattr(target, name) for name in TARGET_FIELDS}
+            text = row["event"].replace(own, json.dumps(its))
+            rows.append(_for_partition(row | {"event": text}, key, check.partition))
+        with self.run_connection(event.run_id) as shard:
+            shard.execute(EVENTS.insert(), rows)
+        with self.index_connection() as index:
+            checks = [
+                _check_row(event, its_row, event_id)
+                | {"partition": key, "materialization_event_storage_id": targets[key].storage_id}
+                for key, its_row, event_id in zip(
+                    targets, rows, _inserted(index, rows), strict=True
+                )
+            ]
+            _note_checks(index, checks)
 
     def _announce(self, run_id: str) -> None:
         """The UI follows a run by watching this file, which an open connection leaves untouched."""
@@ -171,10 +193,7 @@ class ReusingEventLog(SqliteEventLogStorage):
     def _index(self, events: Sequence[dg.EventLogEntry], rows: Sequence[dict[str, Any]]) -> None:
         """Mirrors them in the file that all runs share."""
         with self.index_connection() as index:
-            index.execute(EVENTS.insert(), rows)
-            # RETURNING needs SQLite 3.35. No one else can write until this transaction ends,
-            # so the newest rows are ours.
-            ids = index.execute(NEWEST_IDS.limit(len(rows))).scalars().all()[::-1]
+            ids = _inserted(index, rows)
             self._store_asset_event_tags(index, events, ids)
             newest, planned, checks = {}, [], []
             for event, row, event_id in zip(events, rows, ids, strict=True):
@@ -188,8 +207,7 @@ class ReusingEventLog(SqliteEventLogStorage):
             if planned:
                 index.execute(CHECKS.insert(), planned)
             if checks:
-                index.execute(UNPLAN, checks)
-                index.execute(CHECKS.insert(), checks)
+                _note_checks(index, checks)
 
     def _note_newest(
         self, index: sqlalchemy.Connection, events: Sequence[tuple[dg.EventLogEntry, int]]
@@ -257,6 +275,25 @@ def _is_stamped(engine: sqlalchemy.Engine) -> bool:
     with suppress(sqlalchemy.exc.OperationalError), engine.connect() as connection:
         return bool(connection.exec_driver_sql("select * from alembic_version").all())
     return False
+
+
+def _inserted(index: sqlalchemy.Connection, rows: Sequence[dict[str, Any]]) -> Sequence[int]:
+    """Their ids. RETURNING needs SQLite 3.35, but no one else can write until this transaction
+    ends, so the newest rows are ours."""
+    index.execute(EVENTS.insert(), rows)
+    return index.execute(NEWEST_IDS.limit(len(rows))).scalars().all()[::-1]
+
+
+def _for_partition(row: dict[str, Any], key: str, own: str | None) -> dict[str, Any]:
+    before, _, after = row["event"].partition(f'"partition": {json.dumps(own)}')
+    assert after
+    text = f'{before}"partition": {json.dumps(key)}{after}'
+    return row | {"partition": row["partition"] and key, "event": text}
+
+
+def _note_checks(index: sqlalchemy.Connection, checks: Sequence[dict[str, Any]]) -> None:
+    index.execute(UNPLAN, checks)
+    index.execute(CHECKS.insert(), checks)
 
 
 def _execution(check: Any, row: dict[str, Any], event_id: int) -> dict[str, Any]:

@@ -252,7 +252,11 @@ class Reporter:
             targets = history.latest_materialisations(
                 self._context.instance, assets, list(map(news.key, keys))
             )
+            alike: dict[tuple[str, str], tuple[dict, dict[str, history.Target | None]]] = {}
             for (asset, plate), checks in news.checks.items():
                 key = news.key(plate)
                 for check in checks:
-                    self._log.checked(asset, key, targets.get((asset, key)), check)
+                    _, its_targets = alike.setdefault((asset, repr(check)), (check, {}))
+                    its_targets[key] = targets.get((asset, key))
+            for (asset, _), (check, its_targets) in alike.items():
+                self._log.checked(asset, its_targets, check)

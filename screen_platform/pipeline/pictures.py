@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from PIL import Image, ImageDraw, ImageFont
 
-from screen_platform.analysis.groups import varying
+from screen_platform.analysis.groups import by_group, varying
 from screen_platform.common.problems import counted
 from screen_platform.screen.parsing.wells import with_position
 
@@ -54,7 +54,7 @@ def plate_shades(wells: pl.DataFrame, column: str) -> dict[str, np.ndarray]:
         wells = wells.filter(readout == readout.first().over("plate"))
     if varying(wells, ["time_h"]):
         wells = wells.filter(time.eq_missing(time.max().over("plate")))
-    by_plate = with_position(wells).group_by("plate").agg("row", "col", column)
+    by_plate = by_group(with_position(wells), ["plate"], pl.col("row", "col", column))
     shades = {}
     for plate, *lists, middle in zip(*by_plate, by_plate[column].list.median(), strict=True):
         rows, columns, values = (one.to_numpy() for one in lists)

@@ -15,6 +15,9 @@ from dagster._core.events import StepMaterializationData
 from screen_platform.pipeline import history
 from screen_platform.pipeline.event_log import ReusingEventLog
 
+MANY_ALIKE = 8
+"""Fewer checks are written sooner in a batch with the others."""
+
 
 class StepLog:
     def __init__(self, context: dg.AssetExecutionContext) -> None:
@@ -43,14 +46,27 @@ class StepLog:
             )
 
     def checked(
-        self, asset: str, key: str, target: history.Target | None, check: Mapping[str, Any]
+        self, asset: str, targets: Mapping[str, history.Target | None], check: Mapping[str, Any]
     ) -> None:
+        """The same result for each partition in `targets`."""
+        storage = self._instance.event_log_storage
+        alike = {key: target for key, target in targets.items() if target}
+        if isinstance(storage, ReusingEventLog) and len(alike) >= MANY_ALIKE:
+            first = self._evaluation(asset, *next(iter(alike.items())), check)
+            storage.store_check_of_each(self._entry(first), alike)
+            targets = {key: target for key, target in targets.items() if not target}
+        for key, target in targets.items():
+            self._write(self._evaluation(asset, key, target, check))
+
+    def _evaluation(
+        self, asset: str, key: str, target: history.Target | None, check: Mapping[str, Any]
+    ) -> dg.DagsterEvent:
         data = dg.AssetCheckEvaluation(
             dg.AssetKey(asset), partition=key, target_materialization_data=target, **check
         )
         verdict = "passed" if data.passed else "did not pass"
         message = f"Asset check '{data.check_name}' on '{asset}' {verdict}."
-        self._write(self._event(dg.DagsterEventType.ASSET_CHECK_EVALUATION, data, message))
+        return self._event(dg.DagsterEventType.ASSET_CHECK_EVALUATION, data, message)
 
     def provenance(self, inputs: Mapping[str, tuple[int, str | None] | None]) -> dict[str, str]:
         """The tags that Dagster gives an output, by which it later tells that it is unsynced."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids
+from screen_platform.analysis.groups import first_equal, group_ids, numbered
 
 FEW_DOTS = 3_000
 """As in plots.js, which thins the figures whose every dot is in the page."""
@@ -20,16 +21,18 @@ def uncovered(
     if rows.height <= FEW_DOTS:
         return pl.repeat(True, rows.height, eager=True)
 
-    def cell(name: str, count: int) -> pl.Expr:
-        value = pl.col(name)
-        low, high = value.min().over("trace"), value.max().over("trace")
-        return (
-            ((value - low) * count / (high - low)).fill_nan(0).round().cast(pl.Int64, strict=False)
-        )
-
-    trace = pl.col("trace").cast(pl.Int64)
-    place = (trace * (grid[0] + 1) + cell("x", grid[0])) * (grid[1] + 1) + cell("y", grid[1])
-    points = rows.select(x=x, y=y).with_columns(trace=group_ids(rows, by))
-    return points.select(
-        (pl.len().over("trace") <= FEW_DOTS) | place.is_first_distinct()
-    ).to_series()
+    traces, firsts = numbered(group_ids(rows, by).to_numpy())
+    places = traces
+    for name, count in zip((x, y), grid, strict=True):
+        values = rows[name].cast(pl.Float64).to_numpy()
+        low, high = np.full((2, len(firsts)), [[np.inf], [-np.inf]])
+        gaps = np.isnan(values)
+        np.minimum.at(low, traces, np.where(gaps, np.inf, values))
+        np.maximum.at(high, traces, np.where(gaps, -np.inf, values))
+        with np.errstate(all="ignore"):
+            cells = np.rint((values - low[traces]) * (count / (high - low))[traces])
+        # Dots that have no place share a cell beyond the last.
+        cells = np.where(gaps, count + 1, np.where(np.isfinite(cells), cells, 0))
+        places = places * (count + 2) + cells.astype(np.intp)
+    is_first = first_equal(places) == np.arange(rows.height)
+    return pl.Series(is_first | (np.bincount(traces) <= FEW_DOTS)[traces])

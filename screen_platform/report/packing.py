@@ -14,6 +14,7 @@ import polars as pl
 from isal import igzip
 from numpy.typing import NDArray
 
+from screen_platform.analysis.groups import group_ids, is_constant, numbered
 from screen_platform.report.listings import is_figure
 
 SIGNIFICANT_DIGITS = 7
@@ -86,12 +87,10 @@ def _coded(column: pl.Series) -> Coding | None:
 def _by_dictionary(values: pl.Series) -> Coding | None:
     """A code is a place in `dictionary`."""
     first = values.head(2 * FEWEST_CODED)
-    if first.n_unique() > len(first) // 5:
+    if not is_constant(first) and first.n_unique() > len(first) // 5:
         return None
-    known = values.drop_nulls().unique(maintain_order=True)
-    places = values.cast(pl.String).cast(pl.Enum(known.cast(pl.String))).to_physical()
-    codes = places.cast(pl.UInt32).fill_null(len(known)).to_numpy()
-    return {"dictionary": [*known.to_list(), None]}, codes
+    codes, firsts = numbered(group_ids(values.to_frame(), [values.name]).to_numpy())
+    return {"dictionary": values[firsts].to_list()}, codes
 
 
 def _by_decimals(values: pl.Series) -> Coding | None:

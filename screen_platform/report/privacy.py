@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from screen_platform.report.delivery import Delivery
+from screen_platform.report.delivery import Delivery, once_a_delivery
 
 OUTSIDE = r"(?:[A-Za-z]:|~|\.\.)?[/\\]"
 FOLDER_OF_PATH = re.compile(rf"^{OUTSIDE}(?:.*[/\\](?=.))?")
@@ -40,6 +40,7 @@ def _each_distinct(texts: pl.Series, clean: Callable[[str], str]) -> pl.Series:
     return texts.replace({text: clean(text) for text in texts.drop_nulls().unique()})
 
 
+@once_a_delivery
 def without_folders(delivery: Delivery) -> Delivery:
     """Cleans the sentences. Columns of file names are cleaned where they are listed."""
     in_sentence = partial(_sentence_without, _known_folders(delivery))

@@ -11,6 +11,8 @@ from io import BytesIO
 
 import polars as pl
 
+from screen_platform.analysis.groups import group_ids, is_constant, numbered
+
 LONGEST_TEXT = 32_767
 """In UTF-16 code units."""
 CUT_MARK = " [cut to fit the cell]"
@@ -25,29 +27,22 @@ class SharedStrings:
     def __init__(self, xml: bytes) -> None:
         """Continues the table that XlsxWriter began."""
         self._start = re.sub(rb' count="\d+" uniqueCount="\d+"', b"", xml, count=1)
-        self._first = xml.count(b"<si>")
-        self._count = 1
-        # Polars forgets the numbers once no column uses them.
-        self._column = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
+        self._count = xml.count(b"<si>")
+        self._texts: list[pl.Series] = []
 
-    def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """With a number in place of each text."""
-        numbers = rows.select(pl.col(pl.String).cast(self._column.dtype).to_physical())
-        if numbers.width:
-            self._count = max(self._count, *(n + 1 for n in numbers.max().fill_null(0).row(0)))
-        return rows.with_columns(column + self._first for column in numbers)
+    def numbered(self, texts: pl.Series) -> pl.Series:
+        """A number in place of each text. One that two columns have is simply held twice."""
+        numbers, firsts = numbered(group_ids(texts.to_frame(), [texts.name]).to_numpy())
+        self._texts.append(texts[firsts].fill_null(""))
+        start, self._count = self._count, self._count + len(firsts)
+        return pl.Series(numbers + start, dtype=pl.UInt32).set(texts.is_null(), None)
 
     def xml(self) -> Iterator[bytes]:
-        # Categories.to_series would go through Python, text by text.
-        numbers = pl.int_range(self._count, dtype=pl.UInt32, eager=True)
-        texts = numbers.cat.to(self._column.dtype, strict=False).cast(pl.String).fill_null("")
-        is_awkward = texts.str.contains(NEEDS_CARE) | (texts.str.len_bytes() > LONGEST_TEXT)
-        if awkward := {text: _escaped(text) for text in texts.filter(is_awkward)}:
-            texts = texts.replace(awkward)
+        texts = pl.concat(self._texts, rechunk=True)
         item = pl.format('<si><t xml:space="preserve">{}</t></si>', pl.first())
         yield self._start.removesuffix(b"</sst>")
         for batch in texts.to_frame().iter_slices(CELLS_PER_BATCH):
-            yield _run_together(batch.select(item))
+            yield _run_together(_made_safe(batch.to_series()).to_frame().select(item))
         yield b"</sst>"
 
 
@@ -60,25 +55,35 @@ def row_xml(
     height: float | None = None,
 ) -> Iterator[bytes]:
     """`styles` has the index of each column's cell format. `height` is in points."""
+    if rows.is_empty():
+        return
     row_end = f'" ht="{height}" customHeight="1">' if height else '">'
     values, template, fillings = {}, '<row r="{}' + row_end, [pl.col("row")]
     for index, (column, style) in enumerate(zip(rows, styles, strict=True)):
         start, name = f'<c s="{style}"' if style else "<c", str(index)
+        column = column.head(1) if is_constant(column) else column
         if column.dtype == pl.Boolean:
-            start, values[name] = f'{start} t="b"', pl.nth(index).cast(pl.Int8)
-        elif column.dtype.is_numeric():
-            values[name] = pl.nth(index)
-        else:
-            start, values[name] = f'{start} t="s"', pl.nth(index).cast(pl.String)
+            start, column = f'{start} t="b"', column.cast(pl.Int8)
+        elif not column.dtype.is_numeric():
+            start, column = f'{start} t="s"', strings.numbered(column.cast(pl.String))
         cell = start + "><v>{}</v></c>"
+        if len(column) == 1:
+            template += cell.format(column.cast(pl.String)[0]) if column.count() else "<c/>"
+            continue
+        values[name] = column
         template += "{}" if column.has_nulls() else cell
         or_empty = pl.format(cell, name).fill_null("<c/>")
         fillings.append(or_empty if column.has_nulls() else pl.col(name))
     line = pl.format(template + "</row>", *fillings)
-    size = max(1, CELLS_PER_BATCH // rows.width)
-    for number, batch in enumerate(rows.iter_slices(size)):
-        numbered = strings.numbered(batch.select(**values))
-        yield _run_together(numbered.with_row_index("row", first_row + number * size).select(line))
+    values["row"] = pl.int_range(first_row, first_row + rows.height, dtype=pl.UInt32, eager=True)
+    for batch in pl.DataFrame(values).iter_slices(max(1, CELLS_PER_BATCH // rows.width)):
+        yield _run_together(batch.select(line))
+
+
+def _made_safe(texts: pl.Series) -> pl.Series:
+    is_awkward = texts.str.contains(NEEDS_CARE) | (texts.str.len_bytes() > LONGEST_TEXT)
+    awkward = {text: _escaped(text) for text in texts.filter(is_awkward)}
+    return texts.replace(awkward) if awkward else texts
 
 
 def _run_together(lines: pl.DataFrame) -> bytes:

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy
 import yaml
 
+from screen_platform.pipeline import step_log
 from screen_platform.pipeline.assets import our_definitions
 from screen_platform.pipeline.instance import INSTANCE_SETTINGS
 from screen_platform.pipeline.resources import Platform
@@ -57,6 +58,7 @@ def knowledge(instance, runs):
             (
                 runs.index(c.run_id),
                 c.partition,
+                c.event.asset_check_evaluation.partition,
                 c.status.value,
                 c.event.asset_check_evaluation.target_materialization_data.storage_id,
             )
@@ -84,6 +86,7 @@ def old_sqlite(monkeypatch):
 
 @pytest.mark.usefixtures("old_sqlite")
 def test_a_stock_instance_reads_the_same_from_our_files_as_from_its_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(step_log, "MANY_ALIKE", 2)
     known = {}
     for name, settings in (("ours", INSTANCE_SETTINGS), ("stock", {})):
         lab = Lab(tmp_path / name)

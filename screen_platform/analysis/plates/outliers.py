@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids, looked_up
+from screen_platform.analysis.groups import first_equal, group_ids, looked_up, numbered
 from screen_platform.analysis.keys import CONTEXT
 from screen_platform.analysis.plates.replicates import replicate_folds
 from screen_platform.analysis.plates.robust_pca import robust_pca
@@ -38,7 +38,7 @@ def find_outliers(
         for context in folds.drop_nulls("fold").partition_by("_id")
     ]
     keys = ["plate", "well", *CONTEXT, "_row"]
-    rows = cells[keys].filter(group_ids(cells, keys).is_first_distinct())
+    rows = cells[keys].filter(group_ids(cells, keys).to_numpy() == np.arange(cells.height))
     return rows.hstack(
         looked_up(rows, pl.concat([pl.DataFrame(schema=ASSESSED), *assessed]), ["_row"])
     ).with_columns(
@@ -52,20 +52,26 @@ def find_outliers(
 
 
 def _assess(cells: pl.DataFrame, components: int, refine: bool, seed: int) -> pl.DataFrame:
+    rows, firsts = numbered(first_equal(cells["_row"].to_numpy()))
+    variables, examples = numbered(group_ids(cells, ["_variable"]).to_numpy())
+    places, shape = rows * len(examples) + variables, (len(firsts), len(examples))
+    counts, sums = (
+        np.bincount(places, weights, shape[0] * shape[1]).reshape(shape)
+        for weights in (None, cells["fold"].to_numpy())
+    )
     # A variable that few rows have would leave most of them incomplete.
-    is_common = pl.col("_row").n_unique().over("_variable") > pl.col("_row").n_unique() / 2
-    cells = cells.filter(is_common).with_columns(_variable=pl.col("_variable").rank("dense"))
-    wide = cells.pivot(
-        "_variable", index="_row", values="fold", aggregate_function="mean", sort_columns=True
-    ).drop_nulls()
-    if wide.width < 3 or wide.height < FEWEST_ROWS:
+    in_order = cells["_variable"][examples].arg_sort().to_numpy()
+    common = in_order[(counts > 0).mean(axis=0)[in_order] > 0.5]
+    whole = np.flatnonzero((counts[:, common] > 0).all(axis=1))
+    if len(common) < 2 or len(whole) < FEWEST_ROWS:
         return pl.DataFrame(schema=ASSESSED)
-    fit = robust_pca(wide.drop("_row").to_numpy(), components=components, refine=refine, seed=seed)
+    means = sums[np.ix_(whole, common)] / counts[np.ix_(whole, common)]
+    fit = robust_pca(means, components=components, refine=refine, seed=seed)
     if not fit.spreads.size:
         return pl.DataFrame(schema=ASSESSED)
-    second = fit.scores[:, 1] if fit.spreads.size > 1 else np.full(wide.height, np.nan)
+    second = fit.scores[:, 1] if fit.spreads.size > 1 else np.full(len(whole), np.nan)
     columns = [
-        wide["_row"],
+        cells["_row"][firsts[whole]],
         fit.scores[:, 0],
         second,
         fit.score_distances,

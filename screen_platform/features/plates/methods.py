@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
+from screen_platform.analysis.groups import is_constant
 from screen_platform.analysis.labels import control_name
 from screen_platform.analysis.plates.assays import VIABILITY, kinds_in
 from screen_platform.analysis.plates.controls import Thresholds, without_cv_limit
@@ -52,7 +53,7 @@ def paragraphs(delivery: Delivery, *steps: Step) -> dict[str, str]:
 
 
 def distinct(values: pl.Series) -> list[str]:
-    found = values.drop_nulls().unique().sort()
+    found = (values.head(1) if is_constant(values) else values).drop_nulls().unique().sort()
     return [f"{value:g}" if isinstance(value, float) else str(value) for value in found]
 
 

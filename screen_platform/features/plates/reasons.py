@@ -3,7 +3,7 @@
 import polars as pl
 
 from screen_platform.analysis.plates.normalise import undefined
-from screen_platform.report.delivery import Delivery
+from screen_platform.report.delivery import Delivery, once_a_delivery
 
 NOTED_IN = {
     # column: the table that holds it, and its name in that table's notes
@@ -14,6 +14,7 @@ NOTED_IN = {
 }
 
 
+@once_a_delivery
 def why_undefined(delivery: Delivery) -> dict[str, str]:
     """The reasons for each figure that some usable well lacks."""
     notes = {table: delivery.rows(table)["note"].unique() for table in dict(NOTED_IN.values())}

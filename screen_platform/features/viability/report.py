@@ -18,7 +18,7 @@ from screen_platform.features.viability.delivered import delivered_rules
 from screen_platform.features.viability.methods import hit_methods, hit_rule
 from screen_platform.features.viability.sections import repeats
 from screen_platform.report.crowds import uncovered
-from screen_platform.report.delivery import Delivery
+from screen_platform.report.delivery import Delivery, once_a_delivery
 from screen_platform.report.feature import Feature, Finding, Overview, Tile, Tone
 from screen_platform.report.listings import Abridgement, Listing, where_the_rest_is
 from screen_platform.report.packing import with_figures_as_shown
@@ -161,6 +161,7 @@ def _ranking(hits: pl.DataFrame, needs: set[str]) -> pl.DataFrame:
     return described.hstack(drawn.drop("index"))
 
 
+@once_a_delivery
 def _counts(delivery: Delivery) -> list[dict[str, Any]]:
     hits = delivery.rows("hits")
     direction, status = pl.col("direction"), pl.col("status")

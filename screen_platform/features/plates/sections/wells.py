@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from screen_platform.analysis.groups import group_ids, looked_up
+from screen_platform.analysis.groups import by_group, looked_up
 from screen_platform.analysis.keys import DRUG_SLOTS, READING
 from screen_platform.analysis.labels import joined, treatment_name
 from screen_platform.analysis.plates.assays import DIRECTIONS, VIABILITY
@@ -70,12 +70,12 @@ def dot_plots(delivery: Delivery) -> Content | None:
     """Draws the heat maps' wells, and where those are too many for one figure, their ranges."""
     if not delivery.has("normalised_wells"):
         return None
-    sizes = _per_group(delivery.rows("normalised_wells"), ["readout", "cell_line"], pl.len())
+    sizes = by_group(delivery.rows("normalised_wells"), ["readout", "cell_line"], pl.len())
     crowded = sizes.filter(pl.col("len") > MOST_DOTS).drop("len")
     if crowded.is_empty():
         return Content({"has_ranges": False})
     figures = pl.when(~pl.col("is_masked")).then(pl.col("value", "fold", "effect_pct"))
-    ranges = _per_group(
+    ranges = by_group(
         delivered_wells(delivery).with_columns(figures),
         [*READ, "role"],
         *(
@@ -85,12 +85,6 @@ def dot_plots(delivery: Delivery) -> Content | None:
         ),
     ).join(crowded, on=crowded.columns, how="semi", nulls_equal=True, maintain_order="left")
     return Content({"has_ranges": True}, {"read_ranges": ranges.filter(pl.col("role") != "empty")})
-
-
-def _per_group(wells: pl.DataFrame, keys: list[str], *figures: pl.Expr) -> pl.DataFrame:
-    """As `group_by`, which would first copy the keys of every well."""
-    groups = wells.group_by(group_ids(wells, keys), maintain_order=True).agg(figures)
-    return wells.select(keys)[groups["_id"]].hstack(groups.drop("_id"))
 
 
 def _reads(wells: pl.DataFrame) -> pl.DataFrame:
@@ -104,7 +98,7 @@ def _reads(wells: pl.DataFrame) -> pl.DataFrame:
     )
     size = pl.col("rows").list.len()
     return (
-        _per_group(
+        by_group(
             wells.with_row_index("rows").with_columns(
                 has_cells=~role.is_in(["blank", "empty"]), is_empty=role == "empty"
             ),
@@ -181,4 +175,4 @@ def _colour_scales(wells: pl.DataFrame) -> pl.DataFrame:
             pl.when(kind == VIABILITY).then(0).otherwise(usable.min()).alias(f"{name}_minimum"),
             usable.max().alias(f"{name}_maximum"),
         ]
-    return _per_group(wells, ["readout", "cell_line"], *ends)
+    return by_group(wells, ["readout", "cell_line"], *ends)
