@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from screen_platform.analysis.compact import Clones
 from screen_platform.common.files import discard, replacing
@@ -54,7 +55,9 @@ def deliver(
     delivery = delivery_of(transaction, settings, outdated_because)
     delivery = replace(delivery, tables=Clones(delivery.tables), cache=transaction.store.cache)
     paths = transaction.store.home.deliverables(transaction.store.screen)
-    failures = [_write(name, delivery, paths[name]) for name in names]
+    # The warehouse is filled meanwhile, and LAPACK's threads would wait for each other.
+    with threadpool_limits(1):
+        failures = [_write(name, delivery, paths[name]) for name in names]
     for name, failure in zip(names, failures, strict=True):
         if failure:
             entry = transaction.entries(name)[WHOLE_SCREEN]

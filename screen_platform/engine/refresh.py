@@ -31,7 +31,8 @@ from screen_platform.warehouse.store import WHOLE_SCREEN, ScreenStore
 Progress = Callable[[str, float], None]
 """Told what is being done, and the share that is finished."""
 
-LONG_ROWS = 200_000
+LONG_ROWS, LONG_PROFILED = 200_000, 10_000
+"""Readings; and imaged wells, of which each has hundreds of values."""
 HISTORY = {"runs", "run_inputs", "hit_changes"}
 STOPPING = (InputError, OSError, duckdb.OperationalError)
 """What stops a screen through no fault in the code."""
@@ -143,7 +144,7 @@ class ScreenRun:
         """A long screen's wells go to the warehouse's draft while the rest is made from them."""
         evaluator = Evaluator(screen, transaction, self.workers)
         results, done = _results_behind(self.assets), 0.0
-        if results is RESULTS and any(len(f) > LONG_ROWS for f in screen.frames.values()):
+        if results is RESULTS and _is_long(screen):
             done = 0.4
             evaluator.update(reading_sources(), self.plates, _part_of(self.progress, 0, done))
             self._publish_ahead(transaction)
@@ -155,6 +156,13 @@ class ScreenRun:
     def _publish_ahead(self, transaction: Transaction) -> None:
         if (files := transaction.write_ahead()) != transaction.state.files:
             self.beside.submit(prepare, self.store.home, {self.store.screen: files})
+
+
+def _is_long(screen: Screen) -> bool:
+    return any(
+        rows.height > (LONG_PROFILED if name == "imaged_wells" else LONG_ROWS)
+        for name, rows in screen.frames.items()
+    )
 
 
 def _part_of(progress: Progress, start: float, end: float) -> Progress:

@@ -35,7 +35,8 @@ class SharedStrings:
         numbers, firsts = numbered(group_ids(texts.to_frame(), [texts.name]).to_numpy())
         self._texts.append(texts[firsts].fill_null(""))
         start, self._count = self._count, self._count + len(firsts)
-        return pl.Series(numbers + start, dtype=pl.UInt32).set(texts.is_null(), None)
+        found = pl.Series(numbers + start, dtype=pl.UInt32)
+        return found.set(texts.is_null(), None) if texts.has_nulls() else found
 
     def xml(self) -> Iterator[bytes]:
         texts = pl.concat(self._texts, rechunk=True)

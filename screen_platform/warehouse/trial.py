@@ -8,10 +8,10 @@ import duckdb
 import polars as pl
 
 from screen_platform.tables import TABLES
-from screen_platform.tables.columns import annotation_columns, empty
+from screen_platform.tables.columns import annotation_columns, dtypes, empty
 from screen_platform.warehouse.annotations import as_published
 from screen_platform.warehouse.models import load_models
-from screen_platform.warehouse.readings import ANALYSED, PASSED_ON, joined_columns
+from screen_platform.warehouse.readings import ANALYSED, PASSED_ON, WELLS
 from screen_platform.warehouse.rows import stored_rows
 from screen_platform.warehouse.sql import Stream, connect, identifier
 
@@ -32,7 +32,7 @@ def run_models(files: Mapping[str, Path], preferred: Sequence[str]) -> dict[str,
         for name, model in load_models().items()
         if not model.is_across_screens and not files.keys().isdisjoint(model.tables)
     }
-    needed, previews = {name for model in models.values() for name in model.tables}, {}
+    needed = {name for model in models.values() for name in model.tables}
     with connect() as database:
         for name in needed:
             if name in files:
@@ -42,17 +42,31 @@ def run_models(files: Mapping[str, Path], preferred: Sequence[str]) -> dict[str,
             else:
                 database.register(name, Stream(empty(TABLES[name])))
         _create_views(database, needed, {})
-        for name in models:
-            view = database.sql(f"from {name}")
-            column = next((c for c in preferred if c in view.columns), view.columns[0])
-            if name == ANALYSED and column not in joined_columns():
-                # It has the same rows, and needs no join.
-                view = database.sql(f"from {PASSED_ON}")
-            first = pl.DataFrame(view.select(identifier(column)).limit(MOST_ROWS)).to_series()
-            previews[name] = ModelPreview(
-                len(first) if len(first) < MOST_ROWS else len(view), first
-            )
-    return previews
+        return {name: _preview(database, name, preferred) for name in models}
+
+
+def _preview(
+    database: duckdb.DuckDBPyConnection, name: str, preferred: Sequence[str]
+) -> ModelPreview:
+    view = database.sql(f"from {name}")
+    lists = [
+        (table, column)
+        for table in load_models()[name].tables
+        for column, kind in dtypes(TABLES[table]).items()
+        if kind == pl.List and column in view.columns
+    ]
+    if lists:
+        # It has a row for each value in these lists, and needs no join to show them.
+        table, column = lists[-1]
+        values = database.sql(f"select unnest({column}) as {column} from {table}")
+        ((n_rows,),) = database.sql(f"select sum(len({column})) from {table}").fetchall()
+        return ModelPreview(n_rows or 0, pl.DataFrame(values.limit(MOST_ROWS)).to_series())
+    column = next((c for c in preferred if c in view.columns), view.columns[0])
+    if name == ANALYSED and column in TABLES[WELLS].columns:
+        # It has the same rows, and needs no join.
+        view = database.sql(f"from {PASSED_ON}")
+    first = pl.DataFrame(view.select(identifier(column)).limit(MOST_ROWS)).to_series()
+    return ModelPreview(len(first) if len(first) < MOST_ROWS else len(view), first)
 
 
 def view_rows(name: str, table: Callable[[str], pl.DataFrame]) -> pl.DataFrame:

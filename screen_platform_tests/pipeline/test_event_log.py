@@ -58,9 +58,9 @@ def knowledge(instance, runs):
             (
                 runs.index(c.run_id),
                 c.partition,
-                c.event.asset_check_evaluation.partition,
                 c.status.value,
                 c.event.asset_check_evaluation.target_materialization_data.storage_id,
+                c.event.asset_check_evaluation.partition,
             )
             for c in instance.event_log_storage.get_asset_check_execution_history(
                 dg.AssetCheckKey(dg.AssetKey(asset), name), limit=100

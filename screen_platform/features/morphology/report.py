@@ -119,7 +119,11 @@ def _methods(delivery: Delivery) -> dict[str, str]:
 
 
 def _findings(rows: pl.DataFrame, wells: pl.DataFrame) -> Iterator[Finding]:
-    unusable = wells.group_by("plate", maintain_order=True).agg(pl.col("note").null_count())
+    unusable = (
+        wells["plate", "note"]
+        .group_by("plate", maintain_order=True)
+        .agg(pl.col("note").null_count())
+    )
     if plates := unusable.filter(note=0)["plate"].to_list():
         yield Finding("fail", f"No usable morphology profile on {listing(plates)}.", "problems")
     yield from failed_treatments(rows, "phenotypes")
