@@ -23,6 +23,9 @@ Headline = tuple[str, Callable[[pl.DataFrame], str]]
 
 ANALYSE_FOLDER = "analyse_folder"
 """The input through which the evaluator lends itself: a `Callable[[str], Tables]`."""
+WORKERS = "workers"
+"""And that through which it lends its Dask workers: an `Executor`, or None."""
+LENT = (ANALYSE_FOLDER, WORKERS)
 
 
 class Tables(Protocol):
@@ -163,7 +166,7 @@ class Graph:
 
     def applicable(self, given: Collection[str], settings: Settings) -> set[str]:
         """The steps whose required inputs a screen has, known without computing anything."""
-        present = {*given, ANALYSE_FOLDER}
+        present = {*given, *LENT}
         for name, step in self.steps.items():
             if all(
                 getattr(settings, one.name) is not None if one.is_setting else one.name in present

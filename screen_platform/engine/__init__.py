@@ -1,7 +1,7 @@
 """The results that the platform makes, what each needs, and how they are brought up to date."""
 
 from screen_platform.common.features import feature_modules
-from screen_platform.graph import ANALYSE_FOLDER, Graph, Step
+from screen_platform.graph import LENT, Graph, Step
 from screen_platform.screen.frames import FRAMES
 
 GRAPH = Graph(
@@ -11,6 +11,6 @@ GRAPH = Graph(
         for step in vars(module).values()
         if isinstance(step, Step)
     ),
-    given=[*FRAMES, ANALYSE_FOLDER],
+    given=[*FRAMES, *LENT],
 )
 STEPS, RESULTS, upstream = GRAPH.steps, GRAPH.results, GRAPH.upstream

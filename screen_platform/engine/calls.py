@@ -8,7 +8,7 @@ import polars as pl
 
 from screen_platform.common.problems import InputError
 from screen_platform.engine import GRAPH, RESULTS, STEPS
-from screen_platform.graph import ANALYSE_FOLDER, Result, Step
+from screen_platform.graph import LENT, Result, Step
 from screen_platform.screen.load import Screen
 from screen_platform.tables.columns import conform, empty
 
@@ -36,7 +36,7 @@ class Calls:
     def __init__(self, screen: Screen, given: Callable[[str], Any]) -> None:
         self._screen, self._given = screen, given
         applicable = GRAPH.applicable(screen.frames, screen.settings)
-        self._present = {*applicable, *screen.frames, ANALYSE_FOLDER}
+        self._present = {*applicable, *screen.frames, *LENT}
         self._shared: dict[str, Any] = {}
 
     def table(self, result: Result) -> pl.DataFrame:

@@ -17,8 +17,9 @@ from screen_platform.engine.batches import PlateBatches
 from screen_platform.engine.calls import FAILURES, Calls, cause_of
 from screen_platform.engine.fingerprints import Fingerprints, contents_by_plate
 from screen_platform.engine.validation import schema_failure
+from screen_platform.engine.workers import NoWorkersError
 from screen_platform.engine.workspace import Outcome, Workspace
-from screen_platform.graph import ANALYSE_FOLDER, Result
+from screen_platform.graph import ANALYSE_FOLDER, WORKERS, Result
 from screen_platform.screen.load import Screen, load_screen
 from screen_platform.tables.columns import empty
 from screen_platform.warehouse.store import WHOLE_SCREEN
@@ -48,7 +49,7 @@ class Evaluator:
     def __init__(
         self, screen: Screen, workspace: Workspace, workers: Executor | None = None
     ) -> None:
-        self.screen, self.workspace = screen, workspace
+        self.screen, self.workspace, self._workers = screen, workspace, workers
         self._batches = PlateBatches(workers, screen, self._on) if workers else None
         self._fingerprints = Fingerprints(screen, is_stored=workspace.is_stored)
         self.wanted = self._fingerprints.wanted(self.held_back)
@@ -132,6 +133,8 @@ class Evaluator:
         def given(name: str) -> Any:
             if name == ANALYSE_FOLDER:
                 return _analyse_folder
+            if name == WORKERS:
+                return self._workers
             rows = self.workspace.table(name) if name in RESULTS else self.screen.frames[name]
             return rows.filter(is_seen) if plates and "plate" in rows.columns else rows.clone()
 
@@ -144,6 +147,8 @@ class Evaluator:
         try:
             rows = compute()
             return schema_failure(rows, result.schema) or rows
+        except NoWorkersError:
+            raise
         except FAILURES as error:
             cause = cause_of(result.name, error)
             self._errors[cause] = error

@@ -16,6 +16,10 @@ LOCAL_WORKERS = 2
 KILLED = "every worker that took this plate died, as if out of memory. Give the workers more."
 
 
+class NoWorkersError(InputError):
+    """It is no result's fault, so it stops the run, and the earlier results stay."""
+
+
 class DaskWorkers(Executor):
     """A task whose worker dies is run again by another. `shared` is a folder that all can see."""
 
@@ -92,8 +96,8 @@ class DaskWorkers(Executor):
             outcome.set_result(done.result())
 
 
-def _refusal(message: str) -> InputError:
-    return InputError(Problem(f"dask: {message}", FILE_NAME))
+def _refusal(message: str) -> NoWorkersError:
+    return NoWorkersError(Problem(f"dask: {message}", FILE_NAME))
 
 
 def _on_worker(expected: str, task: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

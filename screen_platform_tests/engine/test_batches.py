@@ -10,10 +10,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from screen_platform.analysis.plates import normalise
-from screen_platform.common.problems import InputError
+from screen_platform.common.problems import InputError, Problem
 from screen_platform.engine import RESULTS, batches
 from screen_platform.engine.evaluator import PLATE_RESULTS, Evaluator
-from screen_platform.engine.workers import DaskWorkers
+from screen_platform.engine.workers import DaskWorkers, NoWorkersError
 from screen_platform.engine.workspace import Workspace
 from screen_platform.screen.load import load_screen
 from screen_platform_tests.engine.test_evaluator import break_a_plate, imaged
@@ -26,9 +26,12 @@ PLATES = [f"P{n}" for n in (10, 9, 1, 2, 3, 4, 5)]
 class Watched(DaskWorkers):
     """Notes the results that it is sent, and has each task run by `through`."""
 
-    def submit(self, task, names, screen, given):
-        self.sent.append(names)
-        return super().submit(self.through or task, names, screen, given)
+    def submit(self, task, *arguments):
+        if task is not batches.compute_batch:
+            self.others.append(task)
+            return super().submit(task, *arguments)
+        self.sent.append(arguments[0])
+        return super().submit(self.through or task, *arguments)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +45,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def workers(cluster):
-    cluster.sent, cluster.through = [], None
+    cluster.sent, cluster.others, cluster.through = [], [], None
     return cluster
 
 
@@ -68,6 +71,18 @@ def test_images_give_the_same_tables_and_share_their_work(workers, folder, monke
     assert {"normalised_wells", "cell_cycle_fractions", "well_profiles"} < set(made)
     assert sorted(name for names in workers.sent for name in names) == sorted(2 * made)
     assert ["profile_scales", "well_profiles"] in workers.sent
+    assert here["well_distances"]["m_dist"].count()
+    assert len(workers.others) > len(PLATES[:3])
+
+
+def test_workers_that_are_lost_during_a_screen_result_stop_the_run(workers, folder, monkeypatch):
+    imaged(folder, PLATES[:3])
+    evaluator = Evaluator(load_screen(folder.path), Workspace("s", folder.path, "run"), workers)
+    evaluator.update(PLATE_RESULTS)
+    monkeypatch.setattr(workers, "submit", mock.Mock(side_effect=NoWorkersError(Problem("gone"))))
+    with pytest.raises(NoWorkersError):
+        evaluator.update(RESULTS)
+    assert evaluator.workspace.failures() == []
 
 
 def test_a_plate_that_breaks_a_result_is_rejected_alone(workers, tmp_path):

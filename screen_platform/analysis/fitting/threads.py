@@ -1,8 +1,13 @@
 """Spread a kernel over the cores."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
 
 
 def run_in_chunks(kernel: Callable[..., None], count: int, chunk: int, *arrays: object) -> None:
@@ -19,3 +24,15 @@ def run_in_chunks(kernel: Callable[..., None], count: int, chunk: int, *arrays: 
         return
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(lambda start: kernel(start, min(start + chunk, count), *arrays), starts))
+
+
+def on_all_cores(tasks: Sequence[Callable[[], T]]) -> list[T]:
+    """For tasks whose matrices are too small for LAPACK's own threads to help."""
+    found: dict[int, T] = {}
+
+    def fill(start: int, stop: int) -> None:
+        found.update({index: tasks[index]() for index in range(start, stop)})
+
+    with threadpool_limits(1):
+        run_in_chunks(fill, len(tasks), 1)
+    return [found[index] for index in range(len(tasks))]

@@ -1,14 +1,16 @@
 """M-dist of every treatment and every well from the negative controls of its own plates."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from screen_platform.analysis.fitting.threads import run_in_chunks
+from screen_platform.analysis.fitting.threads import on_all_cores
 from screen_platform.analysis.imaging.images import CONTROL_GROUP
 from screen_platform.analysis.morphology.mahalanobis import (
     Distance,
@@ -37,31 +39,40 @@ DISTANCE = {
     "note": pl.String,
 }
 WELLS_AT_ONCE = 384
+SENT_AT_ONCE = 256
 
-Task = tuple[Indices, Callable[[], list[Distance]]]
-"""Rows of the result, and what computes them."""
+Work = Callable[[], list[Distance]]
+"""It holds its own wells' values, and so can travel."""
+Task = tuple[Indices, Callable[[], Work]]
+"""Rows of the result, and what reads their wells."""
 
 
-def _on_all_cores(tasks: list[Task]) -> pl.DataFrame:
-    """The matrices are too small for LAPACK's own threads to help."""
-    found: list[list[Distance]] = [[]] * len(tasks)
-
-    def fill(start: int, stop: int) -> None:
-        found[start:stop] = [compute() for _, compute in tasks[start:stop]]
-
+def _on_one_core(work: Work) -> list[Distance]:
+    """As on this machine's threads, so that the last digit is the same."""
     with threadpool_limits(1):
-        run_in_chunks(fill, len(tasks), 1)
-    order = np.argsort(np.concatenate([np.empty(0, np.intp), *(rows for rows, _ in tasks)]))
-    return pl.DataFrame([tuple(row) for part in found for row in part], DISTANCE, orient="row")[
-        order
-    ]
+        return work()
+
+
+def _sent(workers: Executor, works: Iterator[Work]) -> Iterator[list[Distance]]:
+    while started := [workers.submit(_on_one_core, one) for one in islice(works, SENT_AT_ONCE)]:
+        for task in started:
+            # A task that kills its workers answers with why.
+            if isinstance(answer := task.result(), Exception):
+                raise answer
+            yield answer
 
 
 class Distances:
     """`values` holds the sound features of the `wells`, and gains any cell count."""
 
-    def __init__(self, wells: pl.DataFrame, values: WellValues, variant: str = "raw") -> None:
-        self._values, self._variant = values, variant
+    def __init__(
+        self,
+        wells: pl.DataFrame,
+        values: WellValues,
+        variant: str = "raw",
+        workers: Executor | None = None,
+    ) -> None:
+        self._values, self._variant, self._workers = values, variant, workers
         self._plates = group_numbers(wells, CONTROL_GROUP)
         self._is_control = wells["is_reference"].to_numpy()
         self._controls = [rows[self._is_control[rows]] for rows in members(self._plates)]
@@ -81,9 +92,9 @@ class Distances:
         for plates, own in sorted(alike.items(), key=lambda pair: -len(pair[0])):
             controls = np.concatenate([self._controls[plate] for plate in plates])
             for chosen, wells in batches([replicates[row] for row in own], WELLS_AT_ONCE):
-                compute = partial(self._from, controls, wells, permutations, seed)
-                tasks.append((np.array(own)[chosen], compute))
-        return _on_all_cores(tasks)
+                read = partial(self._from, controls, wells, permutations, seed)
+                tasks.append((np.array(own)[chosen], read))
+        return self._computed(tasks)
 
     def of_wells(self) -> pl.DataFrame:
         """A control is compared with the other controls."""
@@ -94,17 +105,30 @@ class Distances:
                 rows = others[start : start + WELLS_AT_ONCE]
                 tasks.append((rows, partial(self._from, controls, rows[:, None], 0, 0)))
             tasks.append((controls, partial(self._among, controls)))
-        return _on_all_cores(tasks)
+        return self._computed(tasks)
 
-    def _from(
-        self, controls: Indices, wells: Indices, permutations: int, seed: int
-    ) -> list[Distance]:
+    def _computed(self, tasks: list[Task]) -> pl.DataFrame:
+        def done_here(read: Callable[[], Work]) -> list[Distance]:
+            return read()()
+
+        found = (
+            _sent(self._workers, (read() for _, read in tasks))
+            if self._workers
+            else on_all_cores([partial(done_here, read) for _, read in tasks])
+        )
+        order = np.argsort(np.concatenate([np.empty(0, np.intp), *(rows for rows, _ in tasks)]))
+        rows = [tuple(row) for part in found for row in part]
+        return pl.DataFrame(rows, DISTANCE, orient="row")[order]
+
+    def _from(self, controls: Indices, wells: Indices, permutations: int, seed: int) -> Work:
         treated = self._filled(wells.ravel())
         treated = treated.reshape(*wells.shape, treated.shape[1])
-        return distances(treated, self._filled(controls), permutations=permutations, seed=seed)
+        return partial(
+            distances, treated, self._filled(controls), permutations=permutations, seed=seed
+        )
 
-    def _among(self, controls: Indices) -> list[Distance]:
-        return distances_among(self._filled(controls))
+    def _among(self, controls: Indices) -> Work:
+        return partial(distances_among, self._filled(controls))
 
     def _read(self, wells: Indices) -> Floats:
         return np.hstack([self._values[wells], self._counts[wells]])

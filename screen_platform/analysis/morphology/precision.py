@@ -1,14 +1,20 @@
 """Mean average precision: do a profile's partners rank above the rest, by cosine similarity?"""
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from math import comb
 
 import numpy as np
 import polars as pl
 
 from screen_platform.analysis.comparison.multiple_testing import adjust_p
+from screen_platform.analysis.fitting.threads import on_all_cores
+from screen_platform.analysis.morphology.likeness import (
+    count_as_similar,
+    offer_neighbours,
+    rough_error,
+)
 from screen_platform.analysis.morphology.profiles import (
     Indices,
     Mask,
@@ -22,6 +28,9 @@ from screen_platform.analysis.robust import Floats
 
 NULL_SIZE = 20_000
 TILE = 1024
+FEW_PARTNERS = 16
+EQUAL = 1e-14
+"""A tie goes against the partner, so that identical profiles do not look retrievable."""
 SIMILARITIES_AT_ONCE = 2**22
 QUERIES = {"row": pl.Int64, "group": pl.Int64, "n_partners": pl.Int64, "n_ranked": pl.Int64}
 
@@ -35,9 +44,18 @@ def unit_rows(scores: Floats) -> Floats:
 def activity_precision(scores: WellValues, treatments: Indices, is_control: Mask) -> pl.DataFrame:
     """Average precision of each well's replicates among the controls. Treatment -1 is not asked."""
     controls = unit_rows(scores[is_control])
+    rough_controls, error = controls.astype(np.float32), rough_error(controls.shape[1])
     replicated = [wells for wells in members(treatments) if len(wells) > 1 and len(controls)]
-    step, parts = _rows_at_once(len(controls)), []
-    for _, wells in batches(replicated, step):
+    step = _rows_at_once(len(controls))
+
+    def ahead_of(asked: Floats, partners: Floats) -> Indices:
+        if partners.shape[1] > FEW_PARTNERS:
+            return _ahead_of(asked @ controls.T, partners)
+        counts, rough = np.empty(partners.shape, np.intp), asked.astype(np.float32)
+        count_as_similar(rough @ rough_controls.T, asked, controls, partners - EQUAL, error, counts)
+        return counts
+
+    def of_batch(wells: Indices) -> Iterator[Floats]:
         size = wells.shape[1]
         unit = unit_rows(scores[wells.ravel()]).reshape(*wells.shape, -1)
         # Only a treatment with very many wells, as a positive control has, takes several rounds.
@@ -45,9 +63,12 @@ def activity_precision(scores: WellValues, treatments: Indices, is_control: Mask
             asked, rows = unit[:, start : start + step], wells[:, start : start + step].ravel()
             is_partner = ~np.eye(asked.shape[1], size, start, dtype=bool)
             within = (asked @ unit.transpose(0, 2, 1))[:, is_partner].reshape(len(rows), -1)
-            precision = _average_precision(within, asked.reshape(len(rows), -1) @ controls.T)
-            parts.append(_queries(rows, treatments, precision, size - 1, len(controls)))
-    return _stacked(parts)
+            asked = np.ascontiguousarray(asked.reshape(len(rows), -1))
+            precision = _average_precision(within, partial(ahead_of, asked))
+            yield _queries(rows, treatments, precision, size - 1, len(controls))
+
+    tasks = [partial(list, of_batch(wells)) for _, wells in batches(replicated, step)]
+    return _stacked([part for parts in on_all_cores(tasks) for part in parts])
 
 
 def mechanism_precision(scores: Floats, mechanisms: Indices, compounds: Indices) -> pl.DataFrame:
@@ -68,7 +89,9 @@ def mechanism_precision(scores: Floats, mechanisms: Indices, compounds: Indices)
             similarities = (unit[asked.ravel()] @ unit.T).reshape(*asked.shape, -1)
             for own, similarity in zip(asked, similarities, strict=True):
                 partners = rows[compounds[rows] != compounds[own[0]]]
-                precision = _average_precision(similarity[:, partners], similarity[:, others])
+                precision = _average_precision(
+                    similarity[:, partners], partial(_ahead_of, similarity[:, others])
+                )
                 parts.append(
                     _queries(annotated[own], mechanisms, precision, len(partners), len(others))
                 )
@@ -82,47 +105,38 @@ def nearest_other_compound(
 
     Every pair is compared, once, and a tile at a time. Of equals the first is taken.
     """
-    nearest, best = np.full(len(scores), -1), np.full(len(scores), -np.inf)
-
-    def offer(asking: Indices, offered: Indices, similarity: Floats) -> None:
-        if not is_eligible[offered].all():
-            similarity = np.where(is_eligible[offered], similarity, -np.inf)
-        likest = similarity.argmax(axis=1)
-        found = similarity[np.arange(len(asking)), likest]
-        is_better = found > best[asking]
-        nearest[asking[is_better]] = offered[likest[is_better]]
-        best[asking[is_better]] = found[is_better]
-
-    ordered = rows[np.argsort(~is_eligible[rows], kind="stable")]
-    tiles = [ordered[start : start + TILE] for start in range(0, len(rows), TILE)]
-    for index, tile in enumerate(tiles):
-        if not is_eligible[tile[0]]:
+    ordered = np.argsort(~is_eligible[rows], kind="stable")
+    own, starts = rows[ordered], range(0, len(rows), TILE)
+    unit = np.empty((len(own), scores.shape[1]))
+    for start in starts:
+        unit[start : start + TILE] = unit_rows(scores[own[start : start + TILE]])
+    nearest, best = np.full(len(own), -1), np.full(len(own), -np.inf)
+    state = unit, compounds[own], is_eligible[own], rough_error(unit.shape[1]), best, nearest
+    for first in starts:
+        if not is_eligible[own[first]]:
             break
-        unit = unit_rows(scores[tile])
-        for other in tiles[index:]:
-            similarity = unit_rows(scores[other]) @ unit.T
-            similarity[compounds[other, None] == compounds[tile]] = -np.inf
-            offer(other, tile, similarity)
-            if other is not tile:
-                offer(tile, other, similarity.T)
-    return nearest[rows]
+        tile = unit[first : first + TILE].astype(np.float32)
+        for second in range(first, len(own), TILE):
+            rough = tile @ unit[second : second + TILE].astype(np.float32).T
+            offer_neighbours(rough, first, second, *state)
+    return np.where(nearest < 0, -1, own[nearest])[np.argsort(ordered)]
 
 
 def _rows_at_once(n_compared: int) -> int:
     return min(max(SIMILARITIES_AT_ONCE // max(n_compared, 1), 128), TILE)
 
 
-def _average_precision(partners: Floats, others: Floats) -> Floats:
-    """A tie goes against the partner, so that identical profiles do not look retrievable."""
+def _average_precision(partners: Floats, ahead_of: Callable[[Floats], Indices]) -> Floats:
     partners = -np.sort(-partners, axis=1)
     found = np.arange(1, partners.shape[1] + 1)
-    if partners.shape[1] <= 8:
-        ahead = np.column_stack([(others >= p[:, None] - 1e-14).sum(axis=1) for p in partners.T])
-    else:
-        ordered = np.sort(others, axis=1)
-        behind = [row.searchsorted(p - 1e-14) for row, p in zip(ordered, partners, strict=True)]
-        ahead = others.shape[1] - np.array(behind)
-    return (found / (found + ahead)).mean(axis=1)
+    return (found / (found + ahead_of(partners))).mean(axis=1)
+
+
+def _ahead_of(others: Floats, partners: Floats) -> Indices:
+    """How many of a row's other similarities come before each of its partners."""
+    ordered = np.sort(others, axis=1)
+    behind = [row.searchsorted(p - EQUAL) for row, p in zip(ordered, partners, strict=True)]
+    return others.shape[1] - np.array(behind)
 
 
 def _queries(

@@ -1,5 +1,7 @@
 """The wiring of morphology profiles."""
 
+from concurrent.futures import Executor
+from functools import partial
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,20 +33,22 @@ class NormalisedProfiles(NamedTuple):
 def normalised_profiles(
     imaged_wells: pl.DataFrame, morphology: Morphology
 ) -> NormalisedProfiles | None:
+    from screen_platform.analysis.fitting.threads import on_all_cores
     from screen_platform.analysis.morphology.plates import normalise_plate
     from screen_platform.screen.cells.cache import plate_profiles
 
-    plates = imaged_wells.with_columns(n_cells=pl.col("_n_used").round()).partition_by("plate")
-    parts = [
-        normalise_plate(
+    def normalised(wells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+        if not (plate := plate_profiles(wells)).features:
+            return None
+        return normalise_plate(
             plate,
             min_cells=morphology.min_cells,
             position_correction=morphology.position_correction,
             is_normalised=morphology.is_normalised,
         )
-        for plate in map(plate_profiles, plates)
-        if plate.features
-    ]
+
+    plates = imaged_wells.with_columns(n_cells=pl.col("_n_used").round()).partition_by("plate")
+    parts = list(filter(None, on_all_cores([partial(normalised, wells) for wells in plates])))
     return NormalisedProfiles(*map(pl.concat, zip(*parts, strict=True))) if parts else None
 
 
@@ -160,6 +164,7 @@ def _distances(
     scales: pl.DataFrame,
     screen: "ProfiledScreen",
     morphology: Morphology,
+    workers: Executor | None,
 ) -> "Distances":
     from screen_platform.analysis.morphology.distances import Distances
     from screen_platform.analysis.morphology.well_values import StackedPlates
@@ -167,7 +172,7 @@ def _distances(
     sound = list(compress(screen.features, screen.selection.is_sound))
     column = "robust_z" if morphology.distance_on == "robust_z" else "value"
     values = StackedPlates.of(profiles, column, scales, sound).of_wells(wells["_row"].to_numpy())
-    return Distances(wells, values, morphology.distance_on)
+    return Distances(wells, values, morphology.distance_on, workers)
 
 
 @shared
@@ -176,9 +181,10 @@ def control_distances(
     well_profiles: pl.DataFrame,
     profile_scales: pl.DataFrame,
     morphology: Morphology,
+    workers: Executor | None,
 ) -> "Distances":
     wells = profiled_screen.wells
-    return _distances(wells, well_profiles, profile_scales, profiled_screen, morphology)
+    return _distances(wells, well_profiles, profile_scales, profiled_screen, morphology, workers)
 
 
 def _mechanism_column(wells: pl.DataFrame, morphology: Morphology) -> str | None:
@@ -257,11 +263,14 @@ def well_distances(
     profile_scales: pl.DataFrame,
     judged_wells: pl.DataFrame,
     morphology: Morphology,
+    workers: Executor | None,
 ) -> pl.DataFrame:
     """The wells of a failed plate keep theirs, in the features that the sound plates chose."""
     parts = [(profiled_screen.wells, control_distances.of_wells())]
     if (failed := _usable(well_profiles, judged_wells, failed=True)).height:
-        own = _distances(failed, well_profiles, profile_scales, profiled_screen, morphology)
+        own = _distances(
+            failed, well_profiles, profile_scales, profiled_screen, morphology, workers
+        )
         parts.append((failed, own.of_wells()))
     return pl.concat(rows.drop(found.columns, strict=False).hstack(found) for rows, found in parts)
 

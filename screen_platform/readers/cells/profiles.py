@@ -5,7 +5,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import IO
 
 import numpy as np
@@ -40,7 +40,8 @@ class WellProfiles:
         self._waiting: dict[int, list[_Part]] = defaultdict(list)
         self._waiting_bytes = 0
         self._spill: IO[bytes] | None = None
-        self._shared = lru_cache(maxsize=32)(self._shared_columns)
+        # Of a method, it would keep the profiles alive in a cycle.
+        self._shared = lru_cache(maxsize=32)(partial(_shared_columns, self._columns))
 
     def add(
         self, features: Features, values: Floats, cells: Indices, wells: Indices, is_complete: Mask
@@ -99,22 +100,6 @@ class WellProfiles:
                 self._profiles = np.pad(self._profiles, room, constant_values=np.nan)
         return self._layouts[features]
 
-    def _shared_columns(
-        self, layouts: tuple[int, ...]
-    ) -> list[tuple[tuple[int, ...], Indices, dict[int, Indices]]]:
-        """Features grouped by the layouts that hold them, with their rows in each of those."""
-        rows_of: dict[int, dict[int, int]] = defaultdict(dict)
-        for layout in layouts:
-            for row, column in enumerate(self._columns[layout].tolist()):
-                rows_of[column][layout] = row
-        groups = defaultdict(list)
-        for column, rows in rows_of.items():
-            groups[tuple(rows)].append(column)
-        return [
-            (held, np.array(columns), {h: np.array([rows_of[c][h] for c in columns]) for h in held})
-            for held, columns in groups.items()
-        ]
-
     def _in_memory(self) -> Iterator[tuple[_Part, Floats]]:
         for parts in self._waiting.values():
             yield from ((part, part.values) for part in parts if not isinstance(part.values, int))
@@ -135,6 +120,23 @@ class WellProfiles:
         self._spill.seek(part.values + first * row_bytes)
         stored = np.frombuffer(self._spill.read((int(rows.max()) + 1 - first) * row_bytes))
         return stored.reshape(-1, part.n_cells)[rows - first]
+
+
+def _shared_columns(
+    columns: list[Indices], layouts: tuple[int, ...]
+) -> list[tuple[tuple[int, ...], Indices, dict[int, Indices]]]:
+    """Features grouped by the layouts that hold them, with their rows in each of those."""
+    rows_of: dict[int, dict[int, int]] = defaultdict(dict)
+    for layout in layouts:
+        for row, column in enumerate(columns[layout].tolist()):
+            rows_of[column][layout] = row
+    groups = defaultdict(list)
+    for column, rows in rows_of.items():
+        groups[tuple(rows)].append(column)
+    return [
+        (held, np.array(columns), {h: np.array([rows_of[c][h] for c in columns]) for h in held})
+        for held, columns in groups.items()
+    ]
 
 
 def _median(values: Floats) -> Floats:
