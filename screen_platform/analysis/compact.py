@@ -4,7 +4,8 @@ Polars spells such a column out when it is read as a Series, at 16 bytes a row o
 frame then keeps it so. Whoever holds a frame for long therefore hands out clones, which are free.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 
 import polars as pl
 
@@ -12,19 +13,27 @@ MANY_ROWS = 10_000
 
 
 class Clones(Mapping[str, pl.DataFrame]):
-    """Frames by name that stay compact, whatever is read from them."""
+    """Frames by name that stay compact, whatever is read from them. Those that are too long to
+    hold come from their `readers` each time."""
 
-    def __init__(self, frames: Mapping[str, pl.DataFrame]) -> None:
-        self._frames = frames
+    def __init__(
+        self,
+        frames: Mapping[str, pl.DataFrame],
+        readers: Mapping[str, Callable[[str], pl.DataFrame]] = {},
+    ) -> None:
+        self._frames, self._readers = frames, readers
 
     def __getitem__(self, name: str) -> pl.DataFrame:
-        return self._frames[name].clone()
+        return self._readers[name](name) if name in self._readers else self._frames[name].clone()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._frames or name in self._readers
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._frames)
+        return chain(self._frames, self._readers)
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return len(self._frames) + len(self._readers)
 
 
 def compacted(frame: pl.DataFrame) -> pl.DataFrame:

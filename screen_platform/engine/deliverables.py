@@ -27,11 +27,13 @@ WRITERS = {"report": write_report, "workbook": write_workbook}
 def delivery_of(
     workspace: Workspace, settings: Settings, outdated_because: str | None = None
 ) -> Delivery:
-    tables = {name: workspace.table(name) for name in TABLES if name != "result_status"}
-    tables["runs"] = tables["runs"].tail(1)
-    tables["run_inputs"] = tables["run_inputs"].filter(
-        pl.col("run_id").is_in(tables["runs"]["run_id"].implode())
+    names = [name for name in TABLES if name != "result_status"]
+    held = {name: workspace.table(name) for name in names if name not in workspace.released}
+    held["runs"] = held["runs"].tail(1)
+    held["run_inputs"] = held["run_inputs"].filter(
+        pl.col("run_id").is_in(held["runs"]["run_id"].implode())
     )
+    tables = Clones(held, dict.fromkeys(workspace.released, workspace.table))
     return without_excluded_plates(Delivery(workspace.screen, settings, tables, outdated_because))
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from screen_platform.analysis.groups import by_group
 from screen_platform.common.problems import InputError, Problem
-from screen_platform.engine import GRAPH, RESULTS, upstream
+from screen_platform.engine import GRAPH, RESULTS, STEPS, upstream
 from screen_platform.engine.batches import PlateBatches
 from screen_platform.engine.calls import FAILURES, Calls, cause_of
 from screen_platform.engine.fingerprints import Fingerprints, contents_by_plate
@@ -104,10 +104,10 @@ class Evaluator:
                 self._update_screen(RESULTS[name])
             if its_plates is None:
                 self._finished.add(name)
-                self._release_shared()
+                self._release_unneeded()
 
-    def _release_shared(self) -> None:
-        """A shared value goes once the last result that is made from it has been."""
+    def _release_unneeded(self) -> None:
+        """A shared value or a long table goes once the last result that needs it is made."""
         needed = {
             step
             for name, steps in self._steps.items()
@@ -116,6 +116,7 @@ class Evaluator:
         }
         for calls in self._calls.values():
             calls.keep_only(needed)
+        self.workspace.release(self._finished.difference(*(STEPS[s].sources for s in needed)))
 
     def _withdraw_absent(self) -> None:
         """Whichever result is asked for, what is gone, rejected or turned off loses its rows."""

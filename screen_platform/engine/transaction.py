@@ -1,6 +1,6 @@
 """A screen's stored tables with the changes of one run, until they are committed together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -8,6 +8,10 @@ import polars as pl
 from screen_platform.engine.workspace import Outcome, Workspace
 from screen_platform.warehouse.publish import publish
 from screen_platform.warehouse.store import ScreenState, ScreenStore
+
+MOST_ROWS_HELD = 2_000_000
+MUCH_READ = {"normalised_wells", "hits"}
+"""By the report, so they are held however long they are."""
 
 
 class Transaction(Workspace):
@@ -20,8 +24,32 @@ class Transaction(Workspace):
         self.store, self.state = store, state
         self.alerts: list[tuple[str, str, list[str]]] = []
         """What is new and needs a person: event, text and plates."""
-        self._written: dict[str, tuple[pl.DataFrame, str]] = {}
-        """Rows that are in the store but not committed, with their file."""
+        self._written: dict[str, str] = {}
+        """The files of tables that are in the store but not committed."""
+        self._last_read: dict[str, pl.DataFrame] = {}
+
+    def table(self, name: str) -> pl.DataFrame:
+        if name not in self.released:
+            return super().table(name)
+        if name not in self._last_read:
+            self._last_read.clear()
+            written = self.state.model_copy(update={"files": self.state.files | self._written})
+            self._last_read[name] = self.store.table(written, name)
+        return self._last_read[name].clone()
+
+    def release(self, names: Iterable[str]) -> None:
+        for name in (self._tables.keys() - MUCH_READ).intersection(names):
+            if self._tables[name].height > MOST_ROWS_HELD:
+                if self.has_changed(name):
+                    self._write(name)
+                del self._tables[name]
+                self.released.add(name)
+
+    def _replace(self, name: str, rows: pl.DataFrame) -> None:
+        super()._replace(name, rows)
+        self._written.pop(name, None)
+        self._last_read.pop(name, None)
+        self.released.discard(name)
 
     def stored(self, name: str) -> pl.DataFrame:
         return self.store.table(self.state, name)
@@ -64,12 +92,12 @@ class Transaction(Workspace):
         return self.store.columns(self.state, name, wanted)
 
     def _write(self, name: str) -> str:
-        rows = self._tables[name]
-        if name not in self._written or self._written[name][0] is not rows:
+        if name not in self._written:
             # Of a clone, as Polars lets no thread read a frame that another is writing out.
-            self._written[name] = rows, self.store.write(name, rows.clone())
-        return self._written[name][1]
+            self._written[name] = self.store.write(name, self.table(name))
+        return self._written[name]
 
     def forget_tables(self) -> None:
         """Once saved. Any that is asked for is read from the store."""
         self._tables.clear()
+        self._last_read.clear()

@@ -1,5 +1,6 @@
 """A screen's tables in memory, with how each partition of each came about."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,6 +35,7 @@ class Workspace:
         self.outcomes: dict[str, dict[str, Outcome]] = {}
         self._tables: dict[str, pl.DataFrame] = {}
         self._changed: set[str] = set()
+        self.released: set[str] = set()
 
     def stored(self, name: str) -> pl.DataFrame:
         """As the last run left it."""
@@ -48,8 +50,14 @@ class Workspace:
     def put(self, name: str, rows: pl.DataFrame) -> None:
         """Rows equal to the stored ones are neither written nor published again."""
         if not rows.clone().equals(self.table(name)):
-            self._tables[name] = compacted(rows)
-            self._changed.add(name)
+            self._replace(name, compacted(rows))
+
+    def _replace(self, name: str, rows: pl.DataFrame) -> None:
+        self._tables[name] = rows
+        self._changed.add(name)
+
+    def release(self, names: Iterable[str]) -> None:
+        """No further result needs these, so those that are very long may be left to the disk."""
 
     def has_changed(self, name: str) -> bool:
         return name in self._changed

@@ -68,6 +68,20 @@ def test_average_precision_of_small_and_large_treatments_is_scikit_learn_s(monke
         assert ours == pytest.approx(theirs)
 
 
+def test_profiles_too_alike_for_single_precision_are_still_ranked_exactly():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=40) + 1e-4 * rng.normal(size=(90, 40))
+    treatments, similarity = np.repeat([-1, *range(10)], [60] + [3] * 10), cosines(values)
+    found = precision.activity_precision(values, treatments, treatments < 0)
+    for row, ours in found.select("row", "average_precision").rows():
+        ranked = np.isin(treatments, [-1, treatments[row]]) & (np.arange(90) != row)
+        theirs = average_precision_score(treatments[ranked] >= 0, similarity[row, ranked])
+        assert ours == pytest.approx(theirs)
+    rows = np.arange(90)
+    nearest = precision.nearest_other_compound(values, rows, rows, rows >= 0)
+    assert (nearest == (similarity - np.eye(90)).argmax(axis=1)).all()
+
+
 def test_drawn_subsets_are_even_and_alike_in_blocks_of_any_size(monkeypatch):
     whole = np.vstack(list(relabelling.drawn_subsets(20, 5, 4000, seed=1)))
     monkeypatch.setattr(relabelling, "DRAWN_AT_ONCE", 700)
