@@ -8,6 +8,7 @@ from screen_platform_tests.browser import chromium
 from screen_platform_tests.reference_pages import DOCS
 from screen_platform_tests.report.pages import drawn
 from screen_platform_tests.review.reviewing import served_for_review
+from screen_platform_tests.tutorial_pictures import shoot_decision
 
 GRAPH = {"x": 600, "y": 340, "width": 1740, "height": 560}
 
@@ -21,12 +22,7 @@ def picture_review(page, server):
     maps = drawn(page, "heat_maps")
     maps.locator(f".thumbnail[title='{plate}']").click()
     maps.locator(f".plate-detail text[data-row='{ROW_NAMES.index(well[:-2])}']").click()
-    page.get_by_label("Reason").last.fill("clogged tip")
-    page.get_by_label("By", exact=True).fill("qc")
-    page.wait_for_selector(".effects:not([aria-busy]) [data-effect=hits]")
-    maps.evaluate("node => node.scrollIntoView()")
-    page.evaluate("document.activeElement.blur()")
-    page.screenshot(path=DOCS / "pictures/review.png")
+    shoot_decision(page, maps, "clogged tip", "review.png")
 
 
 if __name__ == "__main__":

@@ -23,12 +23,16 @@ def take_pictures(page, server):
     maps.locator(".thumbnail[title=SIM0001]").click()
     first, last = (maps.locator(f".plate-detail [data-well={well}]") for well in ("F10", "G11"))
     first.drag_to(last)
-    page.get_by_label("Reason").last.fill("bubbles")
+    shoot_decision(page, maps, "bubbles", "tutorial_mask.png")
+
+
+def shoot_decision(page, maps, reason, name):
+    page.get_by_label("Reason").last.fill(reason)
     page.get_by_label("By", exact=True).fill("qc")
     page.wait_for_selector(".effects:not([aria-busy]) [data-effect=hits]")
     maps.evaluate("node => node.scrollIntoView()")
     page.evaluate("document.activeElement.blur()")
-    page.screenshot(path=DOCS / "pictures/tutorial_mask.png")
+    page.screenshot(path=DOCS / "pictures" / name)
 
 
 if __name__ == "__main__":

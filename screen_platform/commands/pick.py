@@ -16,7 +16,7 @@ from screen_platform.delivery.quantities import Dose
 from screen_platform.delivery.stored import current_screen
 from screen_platform.screen.files.paths import SUFFIXES, InputFile
 from screen_platform.screen.findings import Findings
-from screen_platform.screen.parsing.columns import RequiredColumns, read_tables
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.stacking import stack
 from screen_platform.settings import Settings, Source
 from screen_platform.warehouse.home import Home

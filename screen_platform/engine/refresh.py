@@ -118,7 +118,9 @@ class ScreenRun:
         stale = _stale_deliverables(transaction, self.assets, fingerprints)
         if stale or inputs.fingerprint != known_input or transaction.has_acted:
             run_records.record_run(transaction, screen, inputs.files, inputs.checksums)
-            run_records.record_hit_changes(transaction, earlier_hits and earlier_hits.run_id)
+            run_records.record_hit_changes(
+                transaction, earlier_hits.run_id if earlier_hits else None
+            )
         run_records.put_plate_statuses(transaction, screen, evaluator.held_back)
         run_records.raise_alerts(transaction)
         state.plates, state.headlines = list(screen.plates), run_records.headlines(transaction)

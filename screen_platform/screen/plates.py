@@ -15,13 +15,8 @@ from screen_platform.common.wells import MAX_COLUMNS, MAX_ROWS, smallest_plate
 from screen_platform.screen.cells import read_cells
 from screen_platform.screen.decisions import corrections
 from screen_platform.screen.decisions.masks import find_masks, with_masks
-from screen_platform.screen.decisions.rows import (
-    Decision,
-    as_frame,
-    read_decisions,
-    report_unsigned,
-    standing,
-)
+from screen_platform.screen.decisions.reading import read_decisions, report_unsigned
+from screen_platform.screen.decisions.rows import Decision, as_frame, standing
 from screen_platform.screen.files.paths import InputFile, natural_order
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout import completeness

@@ -10,6 +10,8 @@ from screen_platform.features.compounds.simulation import simulated_library
 from screen_platform_tests.features.compounds.screens import screen_of
 from screen_platform_tests.features.genes.screens import on_plates, sirna_library
 
+LAYOUTS_A_FILE = 1000
+
 
 def _written(folder, tables, **settings):
     for name, table in tables.items():
@@ -37,10 +39,13 @@ def _library(layout, number):
 
 def _maps(layout, n_plates, copies):
     plates = [(f"P{n}", f"L{n // copies}") for n in range(n_plates)]
-    return {
-        "plates.csv": pl.DataFrame(plates, ["plate", "layout"], orient="row"),
-        "plate_maps/map.csv": pl.concat(_library(layout, n) for n in range(-(-n_plates // copies))),
-    }
+    tables = {"plates.csv": pl.DataFrame(plates, ["plate", "layout"], orient="row")}
+    layouts = range(-(-n_plates // copies))
+    # One file of all would pass the limit on a file's size.
+    for first in layouts[::LAYOUTS_A_FILE]:
+        own = layouts[first : first + LAYOUTS_A_FILE]
+        tables[f"plate_maps/map{first or ''}.csv"] = pl.concat(_library(layout, n) for n in own)
+    return tables
 
 
 def viability(folder, n_plates, size=384, seed=None):

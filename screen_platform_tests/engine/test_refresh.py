@@ -7,9 +7,11 @@ import time
 from hashlib import sha256
 
 import pytest
+from python_calamine import CalamineWorkbook
 
 from screen_platform import analyse
 from screen_platform.common.problems import InputError
+from screen_platform.engine import RESULTS
 from screen_platform.tables import TABLES
 from screen_platform.warehouse.freshness import is_up_to_date
 from screen_platform.warehouse.ledger import read_ledger
@@ -34,6 +36,25 @@ def mentions(lab, plate):
 
 def is_current(lab):
     return lab.sql("select is_current from screen_summary") == [(True,)]
+
+
+def test_tables_too_long_to_hold_give_the_same_results_and_files(tmp_path, folder, monkeypatch):
+    def outcome(lab):
+        lab.run(folder)
+        folder.add_plate("P4")
+        transaction = lab.run(folder)
+        (folder.path / "raw/P4.csv").unlink()
+        book = CalamineWorkbook.from_path(lab.home.deliverables(folder.name)["workbook"])
+        sheets = [book.get_sheet_by_name(n).to_python() for n in ("Analysed data", "Outlier wells")]
+        tables = [lab.sql(f"from {name} order by all") for name in (*RESULTS, "analysed_data")]
+        return transaction.released, sheets, tables
+
+    _, *held = outcome(Lab(tmp_path / "held"))
+    monkeypatch.setattr("screen_platform.engine.transaction.MOST_ROWS_HELD", 100)
+    monkeypatch.setattr("screen_platform.engine.refresh.LONG_ROWS", 100)
+    released, *read_again = outcome(Lab(tmp_path / "released"))
+    assert {"raw_plates", "well_scores", "well_outliers"} <= released
+    assert read_again == held
 
 
 def test_the_warehouse_holds_what_the_api_gives_with_comments_and_a_record(lab, folder):

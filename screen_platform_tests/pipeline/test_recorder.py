@@ -31,6 +31,23 @@ def test_dagster_learns_all_that_the_command_did(lab, dropped, definitions, inst
     assert unsynced(definitions, instance, "pilot", "pilot/P2") == set()
 
 
+FAILING_REPORT = """
+from screen_platform.commands import cli
+from screen_platform.engine.deliverables import WRITERS
+WRITERS["report"] = lambda *_: 1 / 0
+cli.main()
+"""
+
+
+def test_a_report_that_fails_after_it_was_announced_is_shown_as_failed(lab, dropped, instance):
+    command = [sys.executable, "-c", FAILING_REPORT, "run", dropped.path, "--home", lab.home.root]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "the report could not be written (ZeroDivisionError" in " ".join(run.stdout.split())
+    assert lab.sql("select asset from result_status where not is_current") == [("report",)]
+    colours = [colour(instance, name, "pilot") for name in ("hits", "workbook", "report")]
+    assert colours == ["green", "green", "red"]
+
+
 def test_nothing_is_published_that_dagster_cannot_be_told_of(lab, dropped):
     run, recorder = started(lab, dropped)
     recorder.kill()

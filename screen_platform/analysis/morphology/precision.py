@@ -1,7 +1,7 @@
 """Mean average precision: do a profile's partners rank above the rest, by cosine similarity?"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from math import comb
 
@@ -55,8 +55,8 @@ def activity_precision(scores: WellValues, treatments: Indices, is_control: Mask
         count_as_similar(rough @ rough_controls.T, asked, controls, partners - EQUAL, error, counts)
         return counts
 
-    def of_batch(wells: Indices) -> Iterator[Floats]:
-        size = wells.shape[1]
+    def of_batch(wells: Indices) -> list[Floats]:
+        size, parts = wells.shape[1], []
         unit = unit_rows(scores[wells.ravel()]).reshape(*wells.shape, -1)
         # Only a treatment with very many wells, as a positive control has, takes several rounds.
         for start in range(0, size, step):
@@ -65,9 +65,10 @@ def activity_precision(scores: WellValues, treatments: Indices, is_control: Mask
             within = (asked @ unit.transpose(0, 2, 1))[:, is_partner].reshape(len(rows), -1)
             asked = np.ascontiguousarray(asked.reshape(len(rows), -1))
             precision = _average_precision(within, partial(ahead_of, asked))
-            yield _queries(rows, treatments, precision, size - 1, len(controls))
+            parts.append(_queries(rows, treatments, precision, size - 1, len(controls)))
+        return parts
 
-    tasks = [partial(list, of_batch(wells)) for _, wells in batches(replicated, step)]
+    tasks = [partial(of_batch, wells) for _, wells in batches(replicated, step)]
     return _stacked([part for parts in on_all_cores(tasks) for part in parts])
 
 

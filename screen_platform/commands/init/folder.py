@@ -25,8 +25,9 @@ from screen_platform.screen.cells.survey import DescribedExport, survey
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.files.sorting import recognise_file
 from screen_platform.screen.layout.plate_list import PlateList
-from screen_platform.screen.parsing.columns import RequiredColumns, Table, named_table, read_tables
+from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.measurements import measurement_columns
+from screen_platform.screen.parsing.named_tables import RequiredColumns, named_table, read_tables
 from screen_platform.screen.parsing.replicate_columns import a_row_per_replicate, numbered_headers
 from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.settings import Settings

@@ -11,8 +11,9 @@ from screen_platform.commands.init.folder import SortedFile, header_of
 from screen_platform.commands.init.proposed_settings import ProposedSettings
 from screen_platform.common.problems import InputError, listing
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.parsing.columns import RequiredColumns, Table, read_tables
+from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.descriptions import parse_numbers
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.stacking import stack
 from screen_platform.screen.responses.tables import LOOKS_LIKE_FRACTIONS
 from screen_platform.settings import Settings, Source

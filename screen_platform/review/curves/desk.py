@@ -20,7 +20,8 @@ from screen_platform.engine.curve_bench import CurveBench, Rows
 from screen_platform.review.curves.order import CurveOrder
 from screen_platform.review.warm import WarmScreen
 from screen_platform.screen.decisions.curves import standing_on_curves
-from screen_platform.screen.decisions.rows import as_frame, read_decisions
+from screen_platform.screen.decisions.reading import read_decisions
+from screen_platform.screen.decisions.rows import as_frame
 from screen_platform.screen.files.inventory import Lineage, find_files
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.load import Screen

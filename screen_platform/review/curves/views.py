@@ -16,7 +16,8 @@ from screen_platform.common.problems import InputError, Problem
 from screen_platform.engine.curve_bench import CurveBench, Rows
 from screen_platform.features.dose_response.sections.curves import or_bound
 from screen_platform.screen.decisions.log import as_proposed
-from screen_platform.screen.decisions.rows import Decision, as_row, malformed
+from screen_platform.screen.decisions.reading import malformed
+from screen_platform.screen.decisions.rows import Decision, as_row
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from screen_platform.readers.blocks import Block
 from screen_platform.readers.cells.tables import CellTable
 from screen_platform.readers.sheets import Sheet
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.parsing.columns import name_columns, named_table, position_of
+from screen_platform.screen.parsing.columns import name_columns, position_of
 from screen_platform.screen.parsing.identity import stated_above
+from screen_platform.screen.parsing.named_tables import named_table
 from screen_platform.screen.parsing.names import FIELD_SPELLINGS, OUR_COLUMNS
 from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.settings import Settings

@@ -14,11 +14,12 @@ from screen_platform.common.files import replacing
 from screen_platform.common.names import column_name
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.readers.text_tables import GAP
-from screen_platform.screen.decisions.rows import COLUMNS, GUARD, NEEDS, Decision
+from screen_platform.screen.decisions.reading import NEEDS
+from screen_platform.screen.decisions.rows import COLUMNS, GUARD, Decision
 from screen_platform.screen.files.inventory import OWN_DECISIONS, is_marked_archived
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.load import Screen, load_screen
-from screen_platform.screen.parsing.columns import read_tables
+from screen_platform.screen.parsing.named_tables import read_tables
 from screen_platform.screen.plates import LoadOptions
 from screen_platform.settings import Settings
 

@@ -9,7 +9,8 @@ import polars as pl
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.common.wells import PLATE_SHAPES, well_name
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.parsing.columns import RequiredColumns, Table, read_tables
+from screen_platform.screen.parsing.columns import Table
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.stacking import stack
 from screen_platform.settings import Settings
 

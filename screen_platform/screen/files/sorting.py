@@ -17,9 +17,10 @@ from screen_platform.readers.text_tables import GAP, width_of
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout.annotations import read_annotations
-from screen_platform.screen.parsing.columns import WELLS, RequiredColumns, Table, read_tables
+from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.exports import as_unknown_export, find_exports
 from screen_platform.screen.parsing.measurements import measurement_columns
+from screen_platform.screen.parsing.named_tables import WELLS, RequiredColumns, read_tables
 from screen_platform.screen.parsing.names import OUR_NAME_FOR, WELL_DESCRIPTION
 from screen_platform.screen.parsing.usual_names import usual_meaning
 from screen_platform.settings import Settings

@@ -13,8 +13,9 @@ from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout.joining import annotation_name, as_annotation, fill_from
 from screen_platform.screen.layout.roles import VEHICLE
 from screen_platform.screen.layout.spellings import name_key
-from screen_platform.screen.parsing.columns import RequiredColumns, Table, named_table, read_tables
+from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.descriptions import report_dated_genes
+from screen_platform.screen.parsing.named_tables import RequiredColumns, named_table, read_tables
 from screen_platform.screen.parsing.names import WELL_DESCRIPTION
 from screen_platform.screen.parsing.stacking import BOOKKEEPING, stack
 from screen_platform.screen.parsing.usual_names import usual_meaning

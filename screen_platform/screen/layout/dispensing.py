@@ -25,8 +25,10 @@ from screen_platform.screen.layout.transfers import (
     through_intermediates,
     without_copies,
 )
-from screen_platform.screen.parsing.columns import RequiredColumns, Table, place_column, read_tables
+from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.descriptions import parse_descriptions, split_quantity
+from screen_platform.screen.parsing.meanings import place_column
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.stacking import stack
 from screen_platform.screen.parsing.wells import parse_wells, stored_well
 from screen_platform.settings import Settings

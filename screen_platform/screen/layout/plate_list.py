@@ -9,8 +9,8 @@ from screen_platform.common.flags import flag
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.files.twins import merged_plate_rows
 from screen_platform.screen.findings import Findings
-from screen_platform.screen.parsing.columns import RequiredColumns, read_tables
 from screen_platform.screen.parsing.descriptions import parse_descriptions
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.stacking import BOOKKEEPING, stack
 from screen_platform.settings import Settings
 

@@ -34,7 +34,7 @@ from screen_platform.screen.layout.transfers import (
     unplaced_names,
     without_copies,
 )
-from screen_platform.screen.parsing.columns import GRID_CELLS, Table, place_column
+from screen_platform.screen.parsing.columns import GRID_CELLS, Table
 from screen_platform.screen.parsing.descriptions import (
     ROLES,
     parse_descriptions,
@@ -42,6 +42,7 @@ from screen_platform.screen.parsing.descriptions import (
 )
 from screen_platform.screen.parsing.exports import find_exports, plain_tables
 from screen_platform.screen.parsing.identity import stated_above
+from screen_platform.screen.parsing.meanings import place_column
 from screen_platform.screen.parsing.names import OUR_NAME_FOR, WELL_DESCRIPTION
 from screen_platform.screen.parsing.stacking import BOOKKEEPING, require_results, stack
 from screen_platform.screen.parsing.usual_names import usual_meaning

@@ -23,15 +23,11 @@ from screen_platform.readers.sheets import Sheet, read_sheets
 from screen_platform.readers.text_tables import GAP
 from screen_platform.readers.unread import HOW_TO_DESCRIBE, account_for_blocks
 from screen_platform.screen.files.paths import InputFile
-from screen_platform.screen.parsing.columns import (
-    WELLS,
-    Table,
-    name_columns,
-    place_column,
-    read_tables,
-)
+from screen_platform.screen.parsing.columns import Table, name_columns
 from screen_platform.screen.parsing.described import nothing_found, read_described
 from screen_platform.screen.parsing.identity import plate_from_name
+from screen_platform.screen.parsing.meanings import place_column
+from screen_platform.screen.parsing.named_tables import WELLS, read_tables
 from screen_platform.screen.parsing.names import FIELD
 from screen_platform.screen.parsing.stacking import require_results
 from screen_platform.screen.readings.bounds import LIMIT, SIDE, with_bounds

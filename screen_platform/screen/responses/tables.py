@@ -17,12 +17,8 @@ from screen_platform.readers.bounds import limit_in, side_of
 from screen_platform.screen.decisions.corrections import excluded_plates, report_unknown_plates
 from screen_platform.screen.decisions.masks import apply_masks
 from screen_platform.screen.decisions.matching import mask_matching
-from screen_platform.screen.decisions.rows import (
-    Decision,
-    as_frame,
-    read_decisions,
-    report_unsigned,
-)
+from screen_platform.screen.decisions.reading import read_decisions, report_unsigned
+from screen_platform.screen.decisions.rows import Decision, as_frame
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
 from screen_platform.screen.layout.completeness import report_missing_units
@@ -35,12 +31,13 @@ from screen_platform.screen.layout.doses import (
 )
 from screen_platform.screen.layout.pooling import without_unlike_rows
 from screen_platform.screen.layout.spellings import merge_names
-from screen_platform.screen.parsing.columns import RequiredColumns, Table, read_tables
+from screen_platform.screen.parsing.columns import Table
 from screen_platform.screen.parsing.descriptions import (
     parse_constants,
     parse_descriptions,
     parse_numbers,
 )
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.names import WELL_DESCRIPTION
 from screen_platform.screen.parsing.stacking import stack
 from screen_platform.screen.parsing.wells import parse_wells

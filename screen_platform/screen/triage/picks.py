@@ -6,8 +6,8 @@ from screen_platform.common.flags import flag
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.screen.files.paths import InputFile
 from screen_platform.screen.findings import Findings
-from screen_platform.screen.parsing.columns import RequiredColumns, read_tables
 from screen_platform.screen.parsing.descriptions import parse_numbers
+from screen_platform.screen.parsing.named_tables import RequiredColumns, read_tables
 from screen_platform.screen.parsing.stacking import stack
 from screen_platform.settings import Settings
 from screen_platform.tables.triage import OF_THE_PICK
