@@ -106,17 +106,22 @@ class Evaluator:
                 self._finished.add(name)
                 self._release_unneeded()
 
+    def _still_needed(self) -> set[str]:
+        """The steps of the results that are yet to be made, and all that those read."""
+        steps = {s for name, own in self._steps.items() if name not in self._finished for s in own}
+        return steps.union(*(STEPS[step].sources for step in steps))
+
     def _release_unneeded(self) -> None:
         """A shared value or a long table goes once the last result that needs it is made."""
-        needed = {
-            step
-            for name, steps in self._steps.items()
-            if name not in self._finished
-            for step in steps
-        }
+        needed = self._still_needed()
         for calls in self._calls.values():
             calls.keep_only(needed)
-        self.workspace.release(self._finished.difference(*(STEPS[s].sources for s in needed)))
+        self.workspace.release(self._finished - needed)
+
+    def empty_unneeded_frames(self) -> None:
+        """Only for a screen that nothing else will read."""
+        frames = self.screen.frames
+        frames |= {name: frames[name].clear() for name in frames.keys() - self._still_needed()}
 
     def _withdraw_absent(self) -> None:
         """Whichever result is asked for, what is gone, rejected or turned off loses its rows."""

@@ -149,6 +149,7 @@ class ScreenRun:
         if results is RESULTS and _is_long(screen):
             done = 0.4
             evaluator.update(reading_sources(), self.plates, _part_of(self.progress, 0, done))
+            evaluator.empty_unneeded_frames()
             self._publish_ahead(transaction)
         evaluator.update(results, self.plates, _part_of(self.progress, done, 0.8))
         # The evaluator is in a cycle of references, so they would outlast it.

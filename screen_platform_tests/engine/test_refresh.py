@@ -45,7 +45,10 @@ def test_tables_too_long_to_hold_give_the_same_results_and_files(tmp_path, folde
         transaction = lab.run(folder)
         (folder.path / "raw/P4.csv").unlink()
         book = CalamineWorkbook.from_path(lab.home.deliverables(folder.name)["workbook"])
-        sheets = [book.get_sheet_by_name(n).to_python() for n in ("Analysed data", "Outlier wells")]
+        sheets = [
+            book.get_sheet_by_name(n, load_merged_cells=False).to_python()
+            for n in ("Analysed data", "Outlier wells")
+        ]
         tables = [lab.sql(f"from {name} order by all") for name in (*RESULTS, "analysed_data")]
         return transaction.released, sheets, tables
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.groups import first_equal, group_ids, looked_up, numbered
+from screen_platform.analysis.groups import first_equal, group_ids, looked_up, numbered, varying
 from screen_platform.analysis.keys import CONTEXT
 from screen_platform.analysis.plates.replicates import replicate_folds
 from screen_platform.analysis.plates.robust_pca import robust_pca
@@ -33,12 +33,14 @@ def find_outliers(
     else:
         cells = replicate_folds(wells).with_columns(_variable="replicate", _row="_condition")
     folds = cells["_row", "_variable", "fold"].with_columns(group_ids(cells, CONTEXT))
-    assessed = [
-        _assess(context, components, refine, seed)
-        for context in folds.drop_nulls("fold").partition_by("_id")
-    ]
-    keys = ["plate", "well", *CONTEXT, "_row"]
-    rows = cells[keys].filter(group_ids(cells, keys).to_numpy() == np.arange(cells.height))
+    rows = cells["plate", "well", *CONTEXT, "_row"]
+    del cells
+    rows = rows.filter(group_ids(rows, rows.columns).to_numpy() == np.arange(rows.height))
+    folds = folds.drop_nulls("fold")
+    # Partitioning copies, even into one part.
+    is_one = folds.height and not varying(folds, ["_id"])
+    contexts = [folds] if is_one else folds.partition_by("_id")
+    assessed = [_assess(context, components, refine, seed) for context in contexts]
     return rows.hstack(
         looked_up(rows, pl.concat([pl.DataFrame(schema=ASSESSED), *assessed]), ["_row"])
     ).with_columns(

@@ -77,39 +77,37 @@ def call_hits(
     negatives = wells.select(*CONTEXT, "_relative").filter(
         wells["is_reference"] & ~wells["_is_failed"]
     )
-    pooled = (
-        samples.with_columns(wells=pl.concat_str("plate", "well", separator=" "))
-        .group_by(ids, maintain_order=True)
-        .agg(
-            pl.col(*AVERAGED, "_failed_fold", "_failed_effect").mean(),
-            pl.col("_severity").max(),
-            pl.col(described).min(),
-            pl.col(described).max().name.prefix("_last_"),
-            "wells",
-            *bound_summaries(samples),
-            n_replicates=pl.col("_relative").count(),
-            n_failed=pl.col("_is_failed").sum(),
-        )
+    named = samples[*condition, *agreed][firsts].with_columns(
+        score_name=_score_name(samples, negatives, firsts, rules)
+    )
+    # A large screen's texts are let go before its wells are pooled.
+    spent = {"plate", "well", "normalised_to", *condition, *agreed} - set(CONTEXT)
+    samples = samples.with_columns(wells=pl.concat_str("plate", "well", separator=" ")).drop(spent)
+    pooled = samples.group_by(ids, maintain_order=True).agg(
+        pl.col(*AVERAGED, "_failed_fold", "_failed_effect").mean(),
+        pl.col("_severity").max(),
+        pl.col(described).min(),
+        pl.col(described).max().name.prefix("_last_"),
+        "wells",
+        *bound_summaries(samples),
+        n_replicates=pl.col("_relative").count(),
+        n_failed=pl.col("_is_failed").sum(),
     )
     has_only_failed = (pl.col("n_replicates") == 0) & (pl.col("n_failed") > 0)
-    hits = (
-        samples[*condition, *agreed][firsts]
-        .with_columns(score_name=_score_name(samples, negatives, firsts, rules))
-        .hstack(pooled)
-        .with_columns(
-            *(
-                pl.when(pl.col(name) == pl.col(f"_last_{name}")).then(name).alias(name)
-                for name in described
-            ),
-            *(pl.lit(None, scored_wells.schema[name]).alias(name) for name in unused),
-            wells=pl.col("wells").list.head(MOST_WELLS_LISTED).list.join(", "),
-            score=named_score(),
-            qc_verdict=pl.when(has_only_failed)
-            .then(pl.lit("fail"))
-            .otherwise(pl.lit(pl.Series(VERDICTS)).gather("_severity")),
-        )
+    hits = named.hstack(pooled).with_columns(
+        *(
+            pl.when(pl.col(name) == pl.col(f"_last_{name}")).then(name).alias(name)
+            for name in described
+        ),
+        *(pl.lit(None, scored_wells.schema[name]).alias(name) for name in unused),
+        wells=pl.col("wells").list.head(MOST_WELLS_LISTED).list.join(", "),
+        score=named_score(),
+        qc_verdict=pl.when(has_only_failed)
+        .then(pl.lit("fail"))
+        .otherwise(pl.lit(pl.Series(VERDICTS)).gather("_severity")),
     )
     hits = hits.with_columns(_pooled_noise(hits, samples, negatives))
+    del samples, wells
     called = with_calls(with_rules(hits, rules))
     return called.with_columns(
         fold=pl.when(has_only_failed).then("_failed_fold").otherwise("fold"),
