@@ -81,7 +81,7 @@ def varying(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:
 def is_constant(column: pl.Series) -> bool:
     if column.has_nulls() or column.is_empty():
         return column.null_count() == len(column)
-    return column[0] == column[-1] and (column == column[0]).all()
+    return len(column) == 1 or (column[0] == column[-1] and (column == column[0]).all())
 
 
 def numbered(ids: NDArray[np.integer]) -> tuple[Indices, Indices]:

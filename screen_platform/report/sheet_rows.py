@@ -32,14 +32,19 @@ class SharedStrings:
 
     def numbered(self, texts: pl.Series) -> pl.Series:
         """A number in place of each text. One that two columns have is simply held twice."""
+        if len(texts) == 1 and texts.count():
+            # As each cell of a header is, and a query apiece would take longer than all the rows.
+            self._texts.append(texts)
+            self._count += 1
+            return pl.Series([self._count - 1])
         numbers, firsts = numbered(group_ids(texts.to_frame(), [texts.name]).to_numpy())
-        self._texts.append(texts[firsts].fill_null(""))
+        self._texts.append(texts[firsts])
         start, self._count = self._count, self._count + len(firsts)
         found = pl.Series(numbers + start, dtype=pl.UInt32)
         return found.set(texts.is_null(), None) if texts.has_nulls() else found
 
     def xml(self) -> Iterator[bytes]:
-        texts = pl.concat(self._texts, rechunk=True)
+        texts = pl.concat(self._texts, rechunk=True).fill_null("")
         item = pl.format('<si><t xml:space="preserve">{}</t></si>', pl.first())
         yield self._start.removesuffix(b"</sst>")
         for batch in texts.to_frame().iter_slices(CELLS_PER_BATCH):

@@ -42,14 +42,14 @@ def write_rows(
 
 
 def annotations_in(table: str, file: Path) -> dict[str, str]:
-    no_rows = _scan(file).collect_schema().to_frame()
+    no_rows = scan_file(file).collect_schema().to_frame()
     return published_names(table, in_current_form(table, no_rows).columns)
 
 
 def _source(database: DuckDBPyConnection, table: str, files: Mapping[str, Path]) -> str | None:
     """A query of the rows, if the screen has any."""
     if table != READINGS:
-        return stored_rows(database, table, files[table]) if table in files else None
+        return _stored(database, table, files[table]) if table in files else None
     if WELLS not in files:
         return None
     sources = {
@@ -59,9 +59,8 @@ def _source(database: DuckDBPyConnection, table: str, files: Mapping[str, Path])
     return joined_rows(database, sources)
 
 
-def stored_rows(database: DuckDBPyConnection, table: str, file: Path) -> str:
-    """A query of a store file, in today's columns and under their published names."""
-    stored = _scan(file).collect_schema()
+def _stored(database: DuckDBPyConnection, table: str, file: Path) -> str:
+    stored = scan_file(file).collect_schema()
     renamed = published_names(table, stored)
     names = [*TABLES[table].columns, *renamed.values()]
     if (
@@ -70,12 +69,12 @@ def stored_rows(database: DuckDBPyConnection, table: str, file: Path) -> str:
         and all(stored[name] == pl.String for name in renamed)
     ):
         return f"from {parquet(file)} as stored({', '.join(map(identifier, names))})"
-    rows = as_published(table, in_current_form(table, _scan(file).collect()))
+    rows = as_published(table, in_current_form(table, scan_file(file).collect()))
     database.register(f"stored_{table}", Stream(rows))
     return f"from stored_{table}"
 
 
-def _scan(file: Path) -> pl.LazyFrame:
+def scan_file(file: Path) -> pl.LazyFrame:
     return pl.scan_parquet(file, glob=False, hive_partitioning=False)
 
 

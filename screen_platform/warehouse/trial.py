@@ -9,11 +9,12 @@ import polars as pl
 
 from screen_platform.tables import TABLES
 from screen_platform.tables.columns import annotation_columns, dtypes, empty
+from screen_platform.tables.earlier import has_current_form, in_current_form
 from screen_platform.warehouse.annotations import as_published
 from screen_platform.warehouse.models import load_models
 from screen_platform.warehouse.readings import ANALYSED, PASSED_ON, WELLS
-from screen_platform.warehouse.rows import stored_rows
-from screen_platform.warehouse.sql import Stream, connect, identifier
+from screen_platform.warehouse.rows import scan_file
+from screen_platform.warehouse.sql import Stream, connect, identifier, parquet
 
 MOST_ROWS = 100_000
 
@@ -35,14 +36,21 @@ def run_models(files: Mapping[str, Path], preferred: Sequence[str]) -> dict[str,
     needed = {name for model in models.values() for name in model.tables}
     with connect() as database:
         for name in needed:
-            if name in files:
-                database.execute(
-                    f"create view {name} as {stored_rows(database, name, files[name])}"
-                )
-            else:
-                database.register(name, Stream(empty(TABLES[name])))
+            _attach(database, name, files.get(name))
         _create_views(database, needed, {})
         return {name: _preview(database, name, preferred) for name in models}
+
+
+def _attach(database: duckdb.DuckDBPyConnection, name: str, file: Path | None) -> None:
+    """As a table without its annotations."""
+    ours = list(TABLES[name].columns)
+    if file and has_current_form(name, scan_file(file).collect_schema()):
+        columns = ", ".join(map(identifier, ours))
+        query = f"select {columns} from {parquet(file)} as stored({columns})"
+        database.execute(f"create view {name} as {query}")
+    else:
+        rows = scan_file(file).collect() if file else empty(TABLES[name])
+        database.register(name, Stream(in_current_form(name, rows).select(ours)))
 
 
 def _preview(

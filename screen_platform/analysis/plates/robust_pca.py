@@ -90,7 +90,9 @@ def _widest_direction(
     if is_last:
         # The points lie on one line by now, and the furthest shows it best.
         candidates = candidates[[lengths[is_candidate].argmax()]]
-    spreads = gapped_mad(candidates @ points.T)
+    # A few at a time stay in the processor's cache.
+    blocks = np.array_split(candidates, -(-len(candidates) // 32))
+    spreads = np.concatenate([gapped_mad(block @ points.T) for block in blocks])
     direction, spread = candidates[spreads.argmax()], float(spreads.max())
     for _ in range(REFINEMENTS if refine else 0):
         proposal = np.sign(candidates @ direction) @ candidates
