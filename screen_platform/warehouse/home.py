@@ -61,6 +61,11 @@ class Home:
         return self.root / "warehouse.duckdb"
 
     @property
+    def warehouse_mark(self) -> Path:
+        """It exists while a newer warehouse waits to be put in place."""
+        return self.store / "warehouse.waits"
+
+    @property
     def reports(self) -> Path:
         return self.root / "reports"
 

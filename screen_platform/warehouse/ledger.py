@@ -52,11 +52,6 @@ def write_ledger(home: Home, ledger: Ledger) -> None:
         draft.write_text(ledger.model_dump_json())
 
 
-def warehouse_mark(home: Home) -> Path:
-    """It exists while a newer warehouse waits to be put in place."""
-    return home.store / "warehouse.waits"
-
-
 def model_files(home: Home) -> list[Path]:
     return sorted(home.models.glob("[!.]*.sql"))
 

@@ -24,7 +24,6 @@ from screen_platform.warehouse.ledger import (
     Ledger,
     models_stamp,
     read_ledger,
-    warehouse_mark,
     write_ledger,
 )
 from screen_platform.warehouse.spare import Spare
@@ -66,7 +65,7 @@ def publish(home: Home, pauses: Sequence[float] = PAUSES_S) -> Ledger:
                 write_ledger(home, published)
             if not spare.is_worth_keeping():
                 spare.drop()
-            warehouse_mark(home).unlink(missing_ok=True)
+            home.warehouse_mark.unlink(missing_ok=True)
             return published
         with draft_of(home.warehouse) as draft:
             ledger = _build(home, draft, published, changes)
@@ -74,11 +73,11 @@ def publish(home: Home, pauses: Sequence[float] = PAUSES_S) -> Ledger:
             try:
                 _swap_in(home, draft, pauses)
             except FileInUseError:
-                warehouse_mark(home).touch()
+                home.warehouse_mark.touch()
                 spare.keep(draft, ledger)
                 return ledger
         write_ledger(home, ledger)
-        warehouse_mark(home).unlink(missing_ok=True)
+        home.warehouse_mark.unlink(missing_ok=True)
         # The results are out, and a disk with no room for a spare must not fail their run.
         with suppress(OSError):
             if published and is_held:

@@ -5,8 +5,6 @@ from pathlib import Path
 from screen_platform.common.files import WAITING, stop_waiting, waiting_version
 from screen_platform.common.problems import InputError, Problem
 from screen_platform.warehouse.home import Home
-from screen_platform.warehouse.ledger import warehouse_mark
-from screen_platform.warehouse.store import stored_screens
 
 MESSAGE = (
     "another program has this file open, so it still shows the earlier results. Close it there. "
@@ -15,7 +13,7 @@ MESSAGE = (
 
 
 def waiting_warehouse(home: Home) -> list[Problem]:
-    return _warnings([home.warehouse] if warehouse_mark(home).exists() else [])
+    return _warnings([home.warehouse] if home.warehouse_mark.exists() else [])
 
 
 def waiting_files(home: Home) -> list[Problem]:
@@ -49,5 +47,8 @@ def _warnings(paths: list[Path]) -> list[Problem]:
 def _deliverables(home: Home) -> list[Path]:
     if not any(home.reports.glob(f"{WAITING}*")):
         return []
+    # Not at the top: `sql` needs no Polars, which would double its time.
+    from screen_platform.warehouse.store import stored_screens
+
     paths = (p for store in stored_screens(home) for p in home.deliverables(store.screen).values())
     return [path for path in paths if waiting_version(path).exists()]

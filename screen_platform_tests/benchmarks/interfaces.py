@@ -29,7 +29,7 @@ FEATURES = {
     "inhibition": (50, "plates", "hits"),
     "kinetics": (20, "plates", "kinetic_wells"),
     "genes": (2000, "genes", "gene_scores"),
-    "compounds": (5000, "compounds", "compound_support"),
+    "compounds": (400, "compounds", "compound_support"),
     "triage": (20, "plates", "triage"),
     "potency": (400, "curves", "potency_summary"),
     "dose_response": (1000, "curves", "gr_metrics"),
