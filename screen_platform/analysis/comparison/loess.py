@@ -5,7 +5,8 @@ import numpy as np
 from screen_platform.analysis.robust import Floats
 
 ROBUST_FITS = 4
-BLOCK_CELLS = 2_000_000
+BLOCK_CELLS = 15_000
+"""So few stay in the processor's cache."""
 
 
 def loess(
