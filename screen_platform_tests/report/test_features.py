@@ -24,8 +24,14 @@ OVERVIEW = Overview("2 curves.", [Finding("warn", "One is flat.", "x")], [Tile("
 
 
 @pytest.fixture(scope="module")
-def one_plate(tmp_path_factory):
+def analysed_plate(tmp_path_factory):
     return deliver(write_screen(tmp_path_factory.mktemp("one"), [plate("P1")]))
+
+
+@pytest.fixture
+def one_plate(analysed_plate):
+    """A delivery keeps its summary, and these tests change the features."""
+    return replace(analysed_plate)
 
 
 def add(monkeypatch, overview):
@@ -51,7 +57,7 @@ def test_hits_give_way_to_what_the_screen_was_run_for(one_plate, monkeypatch):
     add(monkeypatch, OVERVIEW)
     assert reports.summary_of(one_plate).headline.startswith("3 hits.")
     feature = add(monkeypatch, replace(OVERVIEW, leads=True))
-    led = reports.summary_of(one_plate)
+    led = reports.summary_of(replace(one_plate))
     assert led.headline == "2 curves. The plate passed quality control."
     assert Finding("info", "3 hits.", "hits") in led.findings
     assert (led.tone, led.features[0], led.tiles[0].label) == ("warn", feature, "Curves")
