@@ -1,6 +1,7 @@
 """One run on one screen: read it, update what was asked for, record the run, and publish."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
@@ -32,7 +33,7 @@ Progress = Callable[[str, float], None]
 """Told what is being done, and the share that is finished."""
 
 LONG_ROWS, LONG_PROFILED = 200_000, 10_000
-"""Readings; and imaged wells, of which each has hundreds of values."""
+"""Readings or values of a matrix; and imaged wells, of which each has hundreds of values."""
 HISTORY = {"runs", "run_inputs", "hit_changes"}
 STOPPING = (InputError, OSError, duckdb.OperationalError)
 """What stops a screen through no fault in the code."""
@@ -143,12 +144,12 @@ class ScreenRun:
         return transaction
 
     def _evaluate(self, transaction: Transaction, screen: Screen) -> Evaluator:
-        """A long screen's wells go to the warehouse's draft while the rest is made from them."""
+        """A long screen's bulk goes to the warehouse's draft while the rest is made from it."""
         evaluator = Evaluator(screen, transaction, self.workers)
         results, done = _results_behind(self.assets), 0.0
-        if results is RESULTS and _is_long(screen):
+        if results is RESULTS and (first := _bulkiest(screen)):
             done = 0.4
-            evaluator.update(reading_sources(), self.plates, _part_of(self.progress, 0, done))
+            evaluator.update(first, self.plates, _part_of(self.progress, 0, done))
             evaluator.empty_unneeded_frames()
             self._publish_ahead(transaction)
         evaluator.update(results, self.plates, _part_of(self.progress, done, 0.8))
@@ -161,11 +162,14 @@ class ScreenRun:
             self.beside.submit(prepare, self.store.home, {self.store.screen: files})
 
 
-def _is_long(screen: Screen) -> bool:
-    return any(
-        rows.height > (LONG_PROFILED if name == "imaged_wells" else LONG_ROWS)
-        for name, rows in screen.frames.items()
-    )
+def _bulkiest(screen: Screen) -> list[str]:
+    """The results to make first if the screen is long. All plate results come with any."""
+    height = defaultdict(int, {name: rows.height for name, rows in screen.frames.items()})
+    has_many_wells = height["readings"] > LONG_ROWS or height["imaged_wells"] > LONG_PROFILED
+    return [
+        *(reading_sources() if has_many_wells else ()),
+        *(["prepared_matrix"] if height["supplied_values"] > LONG_ROWS else ()),
+    ]
 
 
 def _part_of(progress: Progress, start: float, end: float) -> Progress:

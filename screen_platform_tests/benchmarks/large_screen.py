@@ -9,8 +9,6 @@ from screen_platform_tests.benchmarks.interfaces import opening
 from screen_platform_tests.benchmarks.timing import Cost, cost_of
 from screen_platform_tests.simulated import PROGRAM
 
-TARGETS = {1000: "23 s", 10_000: "under 8 GB"}
-
 
 def run(parent, n_plates):
     folder, home = (
@@ -29,12 +27,10 @@ def main():
     n_fewer = n_plates // 4
     with TemporaryDirectory() as parent:
         (fewer, _), (all_of_them, report) = (run(Path(parent), n) for n in (n_fewer, n_plates))
-        for n, target in TARGETS.items():
-            share = (n - n_fewer) / (n_plates - n_fewer)
-            line = (
-                low + share * (high - low) for low, high in zip(fewer, all_of_them, strict=True)
-            )
-            print(f"  {n:,} plates, on the line through those: {Cost(*line)} (target: {target})")
+        share = (1000 - n_fewer) / (n_plates - n_fewer)
+        line = (low + share * (high - low) for low, high in zip(fewer, all_of_them, strict=True))
+        print(f"  1,000 plates, on the line through those: {Cost(*line)} (target: 23 s)")
+        print("  With --plates 10000, the target is under 8,000 MB")
         first, whole = opening(report)
         size = report.stat().st_size / 2**20
         print(f"Report of {size:.0f} MB: verdict and hits in {first:.1f} s, all in {whole:.0f} s")
