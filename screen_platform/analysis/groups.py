@@ -65,13 +65,21 @@ def group_ids(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
     return pl.Series("_id", ids.astype(np.uint32))
 
 
-def by_group(frame: pl.DataFrame, keys: Sequence[str], *figures: pl.Expr) -> pl.DataFrame:
+def by_group(
+    frame: pl.DataFrame, keys: Sequence[str], *figures: pl.Expr, **named: pl.Expr
+) -> pl.DataFrame:
     """As `group_by` in order of appearance, which would first copy the keys of every row."""
     ids = group_ids(frame, keys)
     # Groups that lie together are then mere slices.
     ids = ids.set_sorted() if ids.is_sorted() else ids
-    groups = frame.group_by(ids, maintain_order=True).agg(figures)
+    groups = frame.group_by(ids, maintain_order=True).agg(*figures, **named)
     return frame.select(keys)[groups["_id"]].hstack(groups.drop("_id"))
+
+
+def partitioned(frame: pl.DataFrame, keys: Sequence[str]) -> list[pl.DataFrame]:
+    """As `partition_by`, which would copy even into one part."""
+    differing = varying(frame, keys)
+    return [frame] if frame.height and not differing else frame.partition_by(differing or keys)
 
 
 def varying(frame: pl.DataFrame, keys: Sequence[str]) -> list[str]:

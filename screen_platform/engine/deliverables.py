@@ -55,7 +55,8 @@ def deliver(
     A full disk stops the run instead, and leaves all as it was.
     """
     delivery = delivery_of(transaction, settings, outdated_because)
-    delivery = replace(delivery, cache=transaction.store.cache)
+    # Leaving out excluded plates gives plain frames again.
+    delivery = replace(delivery, tables=Clones(delivery.tables), cache=transaction.store.cache)
     paths = transaction.store.home.deliverables(transaction.store.screen)
     # The warehouse is filled meanwhile, and LAPACK's threads would wait for each other.
     with threadpool_limits(1):

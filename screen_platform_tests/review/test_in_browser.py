@@ -151,6 +151,9 @@ def test_a_read_is_chosen_and_plates_are_accepted_rotated_and_excluded(site, rev
     ) == [("raw/P2_again.csv",)]
     for plate in ("P2", "P4"):
         expect(page.get_by_label(f"Decide on {plate}")).to_have_count(0)
+    # Without axe-core, the test that masks P3 is skipped.
+    if lab.sql("from decisions where plate = 'P3'"):
+        expect(page.locator("#waiting-list")).to_have_text("No plate waits for a decision.")
 
 
 def test_two_reviewers_lose_nothing_and_a_decision_is_revoked(site, reviewer):

@@ -16,7 +16,7 @@ from screen_platform.analysis.genes.seeds import (
     reagent_weights,
 )
 from screen_platform.analysis.genes.skew import SkewScale
-from screen_platform.analysis.groups import Indices, looked_up, varying
+from screen_platform.analysis.groups import Indices, looked_up, partitioned, varying
 from screen_platform.analysis.keys import CONTEXT
 from screen_platform.analysis.robust import MAD_TO_SD, Floats
 
@@ -42,12 +42,8 @@ class GeneTables(NamedTuple):
 
 def score_genes(reagents: pl.DataFrame, *, fdr: float) -> GeneTables:
     """From `reagents_of`. A gene none of whose reagents has a score keeps its rows, all null."""
-    context = varying(reagents, CONTEXT)
-    reagents = reagents.sort(*context, "gene", "treatment")
-    # Partitioning copies, even into one part.
-    is_one = reagents.height and not context
-    contexts = [reagents] if is_one else reagents.partition_by(context or CONTEXT)
-    parts = [_of_context(rows, fdr) for rows in contexts]
+    reagents = reagents.sort(*varying(reagents, CONTEXT), "gene", "treatment")
+    parts = [_of_context(rows, fdr) for rows in partitioned(reagents, CONTEXT)]
     return GeneTables(*(pl.concat(tables, how="diagonal") for tables in zip(*parts, strict=True)))
 
 

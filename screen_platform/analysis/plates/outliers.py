@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from screen_platform.analysis.groups import first_equal, group_ids, looked_up, numbered, varying
+from screen_platform.analysis.groups import first_equal, group_ids, looked_up, numbered, partitioned
 from screen_platform.analysis.keys import CONTEXT
 from screen_platform.analysis.plates.replicates import replicate_folds
 from screen_platform.analysis.plates.robust_pca import robust_pca
@@ -36,10 +36,7 @@ def find_outliers(
     rows = cells["plate", "well", *CONTEXT, "_row"]
     del cells
     rows = rows.filter(group_ids(rows, rows.columns).to_numpy() == np.arange(rows.height))
-    folds = folds.drop_nulls("fold")
-    # Partitioning copies, even into one part.
-    is_one = folds.height and not varying(folds, ["_id"])
-    contexts = [folds] if is_one else folds.partition_by("_id")
+    contexts = partitioned(folds.drop_nulls("fold"), ["_id"])
     assessed = [_assess(context, components, refine, seed) for context in contexts]
     return rows.hstack(
         looked_up(rows, pl.concat([pl.DataFrame(schema=ASSESSED), *assessed]), ["_row"])

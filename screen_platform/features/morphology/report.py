@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from screen_platform.analysis.groups import by_group
 from screen_platform.analysis.plates.soundness import FAILED_QC
 from screen_platform.common.problems import counted, listing
 from screen_platform.features.imaging.report import failed_treatments
@@ -119,11 +120,7 @@ def _methods(delivery: Delivery) -> dict[str, str]:
 
 
 def _findings(rows: pl.DataFrame, wells: pl.DataFrame) -> Iterator[Finding]:
-    unusable = (
-        wells["plate", "note"]
-        .group_by("plate", maintain_order=True)
-        .agg(pl.col("note").null_count())
-    )
+    unusable = by_group(wells["plate", "note"], ["plate"], pl.col("note").null_count())
     if plates := unusable.filter(note=0)["plate"].to_list():
         yield Finding("fail", f"No usable morphology profile on {listing(plates)}.", "problems")
     yield from failed_treatments(rows, "phenotypes")

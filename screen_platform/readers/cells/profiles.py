@@ -123,12 +123,12 @@ class WellProfiles:
 
 
 def _shared_columns(
-    columns: list[Indices], layouts: tuple[int, ...]
+    columns_of: list[Indices], layouts: tuple[int, ...]
 ) -> list[tuple[tuple[int, ...], Indices, dict[int, Indices]]]:
     """Features grouped by the layouts that hold them, with their rows in each of those."""
     rows_of: dict[int, dict[int, int]] = defaultdict(dict)
     for layout in layouts:
-        for row, column in enumerate(columns[layout].tolist()):
+        for row, column in enumerate(columns_of[layout].tolist()):
             rows_of[column][layout] = row
     groups = defaultdict(list)
     for column, rows in rows_of.items():
